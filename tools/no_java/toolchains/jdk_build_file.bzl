@@ -1,0 +1,3 @@
+"""Loaded by Bazel itself; unused."""
+
+JDK_BUILD_TEMPLATE = ""
