@@ -1,0 +1,68 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "cancellation",
+    hdrs = ["cancellation.h"],
+    deps = ["@conda//:absl"],
+)
+
+cc_library(
+    name = "digest",
+    srcs = ["digest.cc"],
+    hdrs = ["digest.h"],
+    deps = [
+        "@conda//:absl",
+        "@conda//:crypto",
+    ],
+)
+
+cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = [":status_macros"],
+)
+
+cc_library(
+    name = "random",
+    hdrs = ["random.h"],
+)
+
+cc_library(
+    name = "status_macros",
+    hdrs = ["status_macros.h"],
+    deps = ["@conda//:absl"],
+)
+
+cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [
+        "@conda//:absl",
+        "@conda//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":status_macros",
+        "@conda//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "base_test",
+    size = "small",
+    srcs = ["base_test.cc"],
+    deps = [
+        ":digest",
+        ":files",
+        ":random",
+        ":testing",
+        ":text",
+    ],
+)

@@ -1,0 +1,51 @@
+#ifndef ELCANO_BASE_RANDOM_H_
+#define ELCANO_BASE_RANDOM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+
+namespace elcano {
+
+// SplitMix64. Unlike the standard and Abseil distributions, it gives the same values for the same
+// seed in every process and with every library version, which repeatable searches rely on.
+class Random {
+ public:
+  explicit Random(uint64_t seed) : state_(seed) {}
+
+  // An independent stream for each combination, such as {experiment's seed, candidate's id}.
+  static Random For(std::initializer_list<uint64_t> keys) {
+    Random random(0);
+    for (const uint64_t key : keys) random = Random(random.Next() ^ key);
+    return random;
+  }
+
+  uint64_t Next() {
+    uint64_t z = state_ += 0x9E3779B97F4A7C15;
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
+    return z ^ (z >> 31);
+  }
+
+  // In [0, count), where count > 0.
+  size_t Index(size_t count) { return Next() % count; }
+
+  // In [0, 1).
+  double Unit() { return static_cast<double>(Next() >> 11) * 0x1.0p-53; }
+
+  bool Chance(double probability) { return Unit() < probability; }
+
+  // One of `items`, which is not empty.
+  template <typename Container>
+  const auto& Pick(const Container& items) {
+    return items[Index(std::size(items))];
+  }
+
+ private:
+  uint64_t state_;
+};
+
+}  // namespace elcano
+
+#endif  // ELCANO_BASE_RANDOM_H_
