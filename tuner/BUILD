@@ -1,0 +1,40 @@
+# The parts share tuner.h's types, and are visible only to Suggest and the tests.
+cc_library(
+    name = "parts",
+    srcs = [
+        "acquisition.cc",
+        "gaussian_process.cc",
+        "rprop.cc",
+        "search.cc",
+        "space.cc",
+        "warp.cc",
+    ],
+    hdrs = [
+        "acquisition.h",
+        "gaussian_process.h",
+        "rprop.h",
+        "search.h",
+        "space.h",
+        "tuner.h",
+        "warp.h",
+    ],
+    deps = [
+        "//base:random",
+        "@conda//:absl",
+        "@conda//:eigen",
+    ],
+)
+
+cc_library(
+    name = "tuner",
+    srcs = ["tuner.cc"],
+    hdrs = ["tuner.h"],
+    visibility = [
+        "//server:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":parts",
+        "//base:random",
+    ],
+)
