@@ -1,0 +1,9 @@
+// The command line of a backup tool, on CLI11.
+#ifndef ELCANO_CONFIGS_LLVM_HARNESS_STARTER_CLI11_COMMANDS_H_
+#define ELCANO_CONFIGS_LLVM_HARNESS_STARTER_CLI11_COMMANDS_H_
+
+#include "CLI/CLI.hpp"
+
+void AddSaveCommand(CLI::App& app);
+
+#endif  // ELCANO_CONFIGS_LLVM_HARNESS_STARTER_CLI11_COMMANDS_H_
