@@ -1,0 +1,80 @@
+USERS = [
+    "//cli:__subpackages__",
+    "//server:__subpackages__",
+    "//tests:__subpackages__",
+]
+
+cc_library(
+    name = "quantities",
+    srcs = ["quantities.cc"],
+    hdrs = ["quantities.h"],
+    visibility = USERS,
+    deps = [
+        "//server/config:quoted",
+        "@conda//:absl",
+    ],
+)
+
+cc_library(
+    name = "yaml_tree",
+    srcs = ["yaml_tree.cc"],
+    hdrs = ["yaml_tree.h"],
+    deps = [
+        "//base:text",
+        "//server/config:quoted",
+        "@conda//:absl",
+        "@conda//:yaml",
+    ],
+)
+
+cc_library(
+    name = "config_file",
+    srcs = [
+        "config_file.cc",
+        "unknown_key.cc",
+        "unknown_key.h",
+    ],
+    hdrs = ["config_file.h"],
+    deps = [
+        ":quantities",
+        ":yaml_tree",
+        "//base:status_macros",
+        "//base:text",
+        "//proto:config",
+        "//server/config:quoted",
+        "@conda//:absl",
+        "@conda//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "listing",
+    srcs = ["listing.cc"],
+    hdrs = ["listing.h"],
+    deps = [
+        "//base:files",
+        "//base:status_macros",
+        "//base:text",
+        "//server/config",
+        "@conda//:absl",
+    ],
+)
+
+cc_library(
+    name = "experiment_folder",
+    srcs = ["experiment_folder.cc"],
+    hdrs = ["experiment_folder.h"],
+    visibility = USERS,
+    deps = [
+        ":config_file",
+        ":listing",
+        "//base:digest",
+        "//base:files",
+        "//base:status_macros",
+        "//base:text",
+        "//proto:config",
+        "//server/config",
+        "//server/config:quoted",
+        "@conda//:absl",
+    ],
+)

@@ -1,0 +1,32 @@
+cc_library(
+    name = "quoted",
+    hdrs = ["quoted.h"],
+    visibility = ["//cli/folder:__pkg__"],
+    deps = ["//base:text"],
+)
+
+cc_library(
+    name = "config",
+    srcs = [
+        "check_config.cc",
+        "check_spec.cc",
+        "defaults.cc",
+        "path_set.cc",
+        "path_set.h",
+    ],
+    hdrs = ["config.h"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//server:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":quoted",
+        "//base:digest",
+        "//base:files",
+        "//base:text",
+        "//proto:config",
+        "@conda//:absl",
+        "@conda//:protobuf",
+    ],
+)

@@ -1,0 +1,45 @@
+// The rules of an experiment's configuration: what is valid, and what is the default.
+#ifndef ELCANO_SERVER_CONFIG_CONFIG_H_
+#define ELCANO_SERVER_CONFIG_CONFIG_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "elcano/v1/config.pb.h"
+
+namespace elcano {
+
+// The most that one experiment may have.
+inline constexpr int kMaxFiles = 20'000;
+inline constexpr int kMaxCases = 10'000;
+inline constexpr int kMaxTemplateFiles = 100;
+inline constexpr size_t kMaxTemplateBytes = size_t{16} << 20;  // All of its files together.
+inline constexpr int kMaxStepCpus = 1024;
+
+struct ConfigError {
+  // As in `objectives[0].maximize`, so that whoever read the file can name the line.
+  std::string field;
+  // The cause and the remedy. It reads well after `FIELD: `.
+  std::string message;
+};
+
+// The first thing that is wrong, if any.
+std::optional<ConfigError> CheckConfig(const v1::ExperimentConfig& config);
+
+// As CheckConfig, for cases from any source: there is a train case, and no name is empty or used
+// twice.
+std::optional<ConfigError> CheckCases(const v1::Cases& cases);
+
+// Checks the config, and that the files' paths and digests are safe, distinct and within limits,
+// and that `templates` match the config. InvalidArgument otherwise.
+absl::Status CheckSpec(const v1::ExperimentSpec& spec);
+
+// Fills in `knobs`, `tuner`, `budget`, each objective's aggregate, and the `cpus` and every limit
+// of each step that is present. Leaves `cases` alone.
+v1::ExperimentConfig WithDefaults(v1::ExperimentConfig config);
+
+}  // namespace elcano
+
+#endif  // ELCANO_SERVER_CONFIG_CONFIG_H_
