@@ -38,3 +38,16 @@ cc_library(
         "//base:random",
     ],
 )
+
+cc_test(
+    name = "tuner_test",
+    size = "small",
+    srcs = ["tuner_test.cc"],
+    deps = [
+        ":parts",
+        ":tuner",
+        "//base:random",
+        "//base:testing",
+        "@conda//:absl",
+    ],
+)

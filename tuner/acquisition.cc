@@ -14,6 +14,9 @@ namespace {
 // These bound the model's cubic cost.
 constexpr size_t kMaxObservations = 160;
 constexpr size_t kMaxPending = 96;
+// A pending trial enters the model this many deviations below its predicted mean. At the mean
+// itself, later suggestions would crowd up the slope beside it.
+constexpr double kPendingPessimism = 0.5;
 
 // The indices of the best trials, which place the optimum, and of the latest, which keep the search
 // from returning to where it has just been.
@@ -52,9 +55,12 @@ Acquisition ImprovementAcquisition(const Study& study, const std::vector<double>
     data.targets.push_back(targets[i]);
   }
   GaussianProcess model(data);
-  double best = std::ranges::max(targets);
+  const double best = std::ranges::max(targets);
   for (const Point& point : study.pending | std::views::reverse | std::views::take(kMaxPending)) {
-    best = std::max(best, model.Believe(ToUnit(study.space, point)));
+    const Position position = ToUnit(study.space, point);
+    const auto [mean, deviation] = model.Predict(position);
+    const double guess = std::min(mean, best) - kPendingPessimism * deviation;
+    model.Observe(position, guess, /*noise=*/0);
   }
   return [model = std::move(model), best](const Position& position) {
     return LogExpectedImprovement(model.Predict(position), best);

@@ -15,8 +15,11 @@ using Eigen::VectorXd;
 
 // Each hyperparameter has a normal prior. Distances grow with the root of the number of axes, and
 // so does the likeliest lengthscale.
-constexpr double kLengthscale = 0.25;
-constexpr double kLengthscaleDeviation = 1.0;
+constexpr double kLengthscale = 0.2;
+// A switch spans its whole axis, yet seldom matters more than a modest step on another.
+constexpr double kCategoricalScale = 3;
+// Narrow: a handful of trials cannot show that a knob is inert.
+constexpr double kLengthscaleDeviation = 0.5;
 // Noise is learned even for exact objectives, where it absorbs steps.
 constexpr double kLogNoise = -5;
 constexpr double kNoiseDeviation = 1.0;
@@ -24,13 +27,13 @@ constexpr double kNoiseDeviation = 1.0;
 constexpr double kReach = 5;
 // On the diagonal, this keeps the covariance positive definite even if positions coincide.
 constexpr double kJitter = 1e-6;
-constexpr double kPriorMean = 0;
+// Trials gather where scores are good, so unexplored places are likely worse than their mean.
+constexpr double kPriorMean = -0.3;
 
 Hyperparameters PriorPeak(const TrainingSet& data) {
   const size_t axes = data.categorical.size();
   Hyperparameters peak;
   for (const bool categorical : data.categorical) {
-    constexpr double kCategoricalScale = 2;
     peak.push_back(
         std::log(kLengthscale * std::sqrt(axes) * (categorical ? kCategoricalScale : 1)));
   }
@@ -128,12 +131,6 @@ Prediction GaussianProcess::Predict(const Position& position) const {
   const std::vector<double> v = Project(position);
   return {.mean = kPriorMean + Dot(v, residuals_, v.size()),
           .deviation = std::sqrt(std::max(1 - Dot(v, v, v.size()), kJitter))};
-}
-
-double GaussianProcess::Believe(const Position& position) {
-  const double mean = Predict(position).mean;
-  Observe(position, mean, /*noise=*/0);
-  return mean;
 }
 
 std::vector<double> GaussianProcess::Project(const Position& position) const {

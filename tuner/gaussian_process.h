@@ -37,14 +37,12 @@ class GaussianProcess {
 
   Prediction Predict(const Position& position) const;
 
-  // Takes the predicted mean at `position` as observed, and returns it. This leaves all means as
-  // they were and removes the uncertainty nearby, as a pending trial is about to.
-  double Believe(const Position& position);
+  // Adds an observation whose noise has the given variance, without fitting again.
+  void Observe(const Position& position, double target, double noise);
 
  private:
   // L⁻¹k, where k holds the covariances of `position` with the known positions.
   std::vector<double> Project(const Position& position) const;
-  void Observe(const Position& position, double target, double noise);
 
   std::vector<bool> categorical_;
   // The inverse square of each lengthscale.

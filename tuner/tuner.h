@@ -19,7 +19,7 @@ struct Dimension {
   double default_value = 0;
 };
 
-// A value for each dimension.
+// A value for each dimension, within its bounds.
 using Point = std::vector<double>;
 
 struct Observation {
