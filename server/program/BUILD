@@ -1,0 +1,138 @@
+PUBLIC = [
+    "//cli:__subpackages__",
+    "//server:__subpackages__",
+    "//tests:__subpackages__",
+]
+
+cc_library(
+    name = "lexer",
+    srcs = [
+        "lexer.cc",
+        "lines.cc",
+        "syntax.cc",
+    ],
+    hdrs = [
+        "lexer.h",
+        "lines.h",
+        "syntax.h",
+    ],
+    visibility = ["//server/search/mutations:__pkg__"],
+    deps = ["@conda//:absl"],
+)
+
+cc_library(
+    name = "knob",
+    hdrs = ["knob.h"],
+    visibility = PUBLIC,
+)
+
+cc_library(
+    name = "knob_call",
+    srcs = [
+        "knob_call.cc",
+        "number.cc",
+    ],
+    hdrs = [
+        "knob_call.h",
+        "number.h",
+    ],
+    visibility = ["//server/search/mutations:__pkg__"],
+    deps = [
+        ":knob",
+        ":lexer",
+        "//base:status_macros",
+        "//base:text",
+        "@conda//:absl",
+        "@conda//:re2",
+    ],
+)
+
+cc_library(
+    name = "marker",
+    srcs = ["marker.cc"],
+    hdrs = ["marker.h"],
+    deps = [
+        ":lexer",
+        "@conda//:absl",
+        "@conda//:re2",
+    ],
+)
+
+cc_library(
+    name = "template",
+    srcs = ["template.cc"],
+    hdrs = ["template.h"],
+    visibility = PUBLIC,
+    deps = [
+        ":knob_call",
+        ":lexer",
+        ":marker",
+        "//base:status_macros",
+        "//base:text",
+        "@conda//:absl",
+    ],
+)
+
+cc_library(
+    name = "canonical",
+    srcs = ["canonical.cc"],
+    hdrs = ["canonical.h"],
+    visibility = ["//server/search/mutations:__pkg__"],
+    deps = [
+        ":knob_call",
+        ":lexer",
+        "@conda//:absl",
+    ],
+)
+
+cc_library(
+    name = "program",
+    srcs = [
+        "program.cc",
+        "runtime.cc",
+        "runtime.h",
+    ],
+    hdrs = ["program.h"],
+    visibility = PUBLIC,
+    deps = [
+        ":canonical",
+        ":knob",
+        ":knob_call",
+        ":lexer",
+        ":marker",
+        ":template",
+        "//base:status_macros",
+        "//base:text",
+        "@conda//:absl",
+    ],
+)
+
+cc_library(
+    name = "edit",
+    srcs = [
+        "edit.cc",
+        "match.cc",
+        "match.h",
+        "mend.cc",
+        "mend.h",
+        "patch.cc",
+        "patch.h",
+        "reply.cc",
+        "reply.h",
+        "rewrite.cc",
+        "rewrite.h",
+    ],
+    hdrs = ["edit.h"],
+    visibility = PUBLIC,
+    deps = [
+        ":knob_call",
+        ":lexer",
+        ":marker",
+        ":program",
+        ":template",
+        "//base:status_macros",
+        "//base:text",
+        "@conda//:absl",
+        "@conda//:re2",
+    ],
+)

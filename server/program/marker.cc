@@ -1,0 +1,40 @@
+#include "server/program/marker.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "re2/re2.h"
+#include "server/program/lexer.h"
+#include "server/program/lines.h"
+
+namespace elcano {
+
+std::optional<Marker> ParseMarker(std::string_view line) {
+  static const LazyRE2 kPattern = {
+      R"re((?i)\s*(//|#|--|;|/\*|<!--|%|!|\(\*|\{-|\{#|::|@|'|"|rem\b|dnl\b)[-=*/#;%!\s]*)re"
+      R"re(EVOLVE-BLOCK-(START|END)[-=*/#;%!>)}\s]*)re"};
+  Marker marker{.line = line};
+  std::string_view which;
+  if (!RE2::FullMatch(line, *kPattern, &marker.leader, &which)) return std::nullopt;
+  marker.starts = absl::EqualsIgnoreCase(which, "START");
+  return marker;
+}
+
+std::vector<Marker> FindMarkers(std::string_view text, const Syntax& syntax) {
+  std::vector<Marker> markers;
+  size_t line_end = 0;
+  size_t token_end = 0;
+  for (const Token& token : Lex(text, syntax)) {
+    const size_t begin = OffsetOf(text, token.text);
+    if (begin >= line_end) {
+      const size_t line_begin = begin - LineBefore(text, token.text).size();
+      line_end = std::min(text.find('\n', begin), text.size()) + 1;
+      const auto marker = ParseMarker(text.substr(line_begin, line_end - line_begin));
+      if (marker && token_end <= line_begin) markers.push_back(*marker);
+    }
+    token_end = begin + token.text.size();
+  }
+  return markers;
+}
+
+}  // namespace elcano
