@@ -1,0 +1,37 @@
+// Which of the worker's variables a step gets.
+#ifndef ELCANO_EVALUATOR_ENVIRONMENT_H_
+#define ELCANO_EVALUATOR_ENVIRONMENT_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace elcano {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment CurrentEnvironment();
+
+// For `setup` and `fingerprint`: all but what looks like a key, token or password, and the
+// variables that are a step's own.
+Environment WithoutSecrets(Environment environment);
+
+// For sandboxed steps: PATH, the locale, and what version managers need.
+Environment AllowlistOf(const Environment& environment);
+
+// The absolute entries of PATH, in order.
+std::vector<fs::path> SearchPath(const Environment& environment);
+
+// The first executable of that name on PATH, or an empty path.
+fs::path FindOnPath(const Environment& environment, const std::string& name);
+
+bool IsExecutableFile(const fs::path& path);
+
+// Without links. Empty if the user has none.
+fs::path HomeOf(const Environment& environment);
+
+}  // namespace elcano
+
+#endif  // ELCANO_EVALUATOR_ENVIRONMENT_H_

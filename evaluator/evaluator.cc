@@ -1,0 +1,211 @@
+#include "evaluator/evaluator.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "evaluator/environment.h"
+#include "evaluator/metrics.h"
+#include "evaluator/sandbox.h"
+#include "evaluator/step.h"
+#include "evaluator/tree.h"
+
+namespace elcano {
+namespace {
+
+using v1::Failure;
+using Config = v1::ExperimentConfig;
+using Scratch = StepRights::Scratch;
+
+constexpr StepKind kSetup = {"setup", &Config::setup, Failure::SETUP_FAILED, {.trusted = true}};
+constexpr StepKind kFingerprint = {
+    "fingerprint", &Config::fingerprint, Failure::SETUP_FAILED, {.trusted = true}};
+constexpr StepKind kBuild = {"build", &Config::build, Failure::BUILD_FAILED, {}};
+constexpr StepKind kRun = {"run",
+                           &Config::run,
+                           Failure::STEP_FAILED,
+                           {.sees_case = true, .sees_knobs = true, .scratch = Scratch::kRead}};
+constexpr StepKind kScore = {
+    "score", &Config::score, Failure::STEP_FAILED, {.sees_case = true, .scratch = Scratch::kWrite}};
+constexpr StepKind kVerify = {
+    "verify", &Config::verify, Failure::STEP_FAILED, {.sees_knobs = true}};
+
+constexpr size_t kMaxFingerprintBytes = 4096;
+
+// The harness's files and the template's, as no step has touched them.
+absl::StatusOr<Tree> PristineFiles(const Task& task) {
+  Tree tree;
+  for (const v1::File& file : task.job.sources()) {
+    if (!IsInnerPath(file.path())) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the template file ", ShellQuote(file.path()), " lies outside its folder"));
+    }
+    tree[file.path()] = {.content = &file.content(),
+                         .executable = file.content().starts_with("#!")};
+  }
+  ASSIGN_OR_RETURN(const Tree harness, ReadTree(task.folders.files / ""));
+  AddBeneath(tree, harness);
+  return tree;
+}
+
+absl::StatusOr<Tree> BuildOutputs(const Task& task) {
+  return task.config.has_build() ? ReadTree(task.folders.build / "") : Tree();
+}
+
+// `run` and `verify` see the folder as `build` left it: else a stale binary that `build` overwrote
+// would run in the candidate's place.
+Tree AfterBuild(Tree built, const Tree& pristine) {
+  AddBeneath(built, pristine);
+  return built;
+}
+
+v1::JobResult ReadMetrics(const Task& task, StepRun& step) {
+  std::vector<std::string> required;
+  for (const v1::Objective& objective : task.config.objectives()) {
+    required.push_back(objective.has_maximize() ? objective.maximize() : objective.minimize());
+  }
+  absl::StatusOr<v1::CaseResult> metrics = ParseMetrics(step.standard_output(), required);
+  if (!metrics.ok()) {
+    step.Fail(absl::IsOutOfRange(metrics.status()) ? Failure::NON_FINITE_SCORE : Failure::NO_SCORE,
+              metrics.status().message());
+    return step.result();
+  }
+  metrics->set_name(task.job.case_name());
+  metrics->set_feedback(step.Presentable(metrics->feedback()));
+  v1::JobResult result;
+  *result.mutable_case_result() = *std::move(metrics);
+  return result;
+}
+
+// Takes code out of an earlier step's outputs, and says how to get each such file back.
+void Withhold(Tree& outputs, const StepKind& kind, const Task& task,
+              std::map<std::string, std::string>& advice) {
+  for (const std::string& path : WithholdCode(outputs, PatternsOf((task.config.*kind.config)()))) {
+    advice[fs::path(path).filename()] = absl::StrCat("; it gets ", ForTerminal(ShellQuote(path)),
+                                                     " only if `", kind.name, ".outputs` names it");
+  }
+}
+
+class StepEvaluator : public Evaluator {
+ public:
+  StepEvaluator(Sandbox sandbox, Environment environment)
+      : sandbox_(std::move(sandbox)), environment_(std::move(environment)) {}
+
+  std::string sandbox() const override { return sandbox_.name(); }
+
+  absl::StatusOr<v1::JobResult> SetUp(const Task& task) const override {
+    if (!task.config.has_setup()) return v1::JobResult();
+    StepRun setup = Prepare(kSetup, task);
+    ASSIGN_OR_RETURN(Tree files, PristineFiles(task));
+    RETURN_IF_ERROR(setup.Run(std::move(files)));
+    return setup.result();
+  }
+
+  absl::StatusOr<v1::JobResult> Inspect(const Task& task) const override {
+    v1::JobResult result;
+    const absl::StatusOr<std::string> text = ReadFile(task.folders.cache / "cases.json");
+    if (!absl::IsNotFound(text.status())) {
+      absl::StatusOr<v1::Cases> cases = text.ok() ? ParseCases(*text) : text.status();
+      if (!cases.ok()) {
+        StepRun setup = Prepare(kSetup, task);
+        setup.Fail(
+            Failure::SETUP_FAILED,
+            absl::StrCat("wrote a malformed $ELCANO_CACHE/cases.json: ", cases.status().message(),
+                         R"(; it should look like {"train": ["a", "b"], "test": ["c"]})"));
+        return setup.result();
+      }
+      *result.mutable_cases() = *std::move(cases);
+    }
+    if (!task.config.has_fingerprint()) return result;
+
+    StepRun step = Prepare(kFingerprint, task);
+    ASSIGN_OR_RETURN(Tree files, PristineFiles(task));
+    RETURN_IF_ERROR(step.Run(std::move(files)));
+    // Workers keep their caches in different places, which must not tell them apart.
+    const std::string fingerprint =
+        step.WithoutLocalPaths(absl::StripAsciiWhitespace(step.standard_output()));
+    if (!step.failed() && fingerprint.size() > kMaxFingerprintBytes) {
+      step.Fail(Failure::SETUP_FAILED, absl::StrCat("printed more than ", kMaxFingerprintBytes,
+                                                    " bytes; pipe it through sha256sum"));
+    }
+    if (step.failed()) return step.result();
+    result.set_fingerprint(ToUtf8(fingerprint));
+    return result;
+  }
+
+  absl::StatusOr<v1::JobResult> Build(const Task& task) const override {
+    StepRun build = Prepare(kBuild, task);
+    ASSIGN_OR_RETURN(Tree files, PristineFiles(task));
+    RETURN_IF_ERROR(build.Run(std::move(files)));
+    if (build.failed()) return build.result();
+    ASSIGN_OR_RETURN(Tree outputs, build.Outputs());
+    if (!build.failed()) RETURN_IF_ERROR(WriteTree(outputs, task.folders.build));
+    return build.result();
+  }
+
+  absl::StatusOr<v1::JobResult> RunCase(const Task& task) const override {
+    ASSIGN_OR_RETURN(Tree files, PristineFiles(task));
+    ASSIGN_OR_RETURN(Tree built, BuildOutputs(task));
+    StepRun run = Prepare(kRun, task);
+    RETURN_IF_ERROR(run.Run(AfterBuild(built, files)));
+    if (run.failed()) return run.result();
+    if (!task.config.has_score()) return ReadMetrics(task, run);
+    ASSIGN_OR_RETURN(Tree data, run.Outputs());
+    if (run.failed()) return run.result();
+
+    // For `score`, no later step's file takes the place of an earlier one.
+    std::map<std::string, std::string> advice;
+    Withhold(built, kBuild, task, advice);
+    Withhold(data, kRun, task, advice);
+    for (auto& [path, entry] : data) entry.executable = false;
+    AddBeneath(files, built);
+    AddBeneath(files, data);
+    StepRun score = Prepare(kScore, task);
+    RETURN_IF_ERROR(score.Run(std::move(files), &run.standard_output()));
+    v1::JobResult result = score.failed() ? score.result() : ReadMetrics(task, score);
+    for (const auto& [name, remedy] : advice) {
+      if (!absl::StrContains(result.failure().log(), name)) continue;
+      *result.mutable_failure()->mutable_message() += remedy;
+      break;
+    }
+    return result;
+  }
+
+  absl::StatusOr<v1::JobResult> Verify(const Task& task) const override {
+    ASSIGN_OR_RETURN(const Tree files, PristineFiles(task));
+    ASSIGN_OR_RETURN(Tree built, BuildOutputs(task));
+    StepRun verify = Prepare(kVerify, task);
+    RETURN_IF_ERROR(verify.Run(AfterBuild(std::move(built), files)));
+    return verify.result();
+  }
+
+ private:
+  StepRun Prepare(const StepKind& kind, const Task& task) const {
+    return StepRun(kind, task, sandbox_, environment_);
+  }
+
+  const Sandbox sandbox_;
+  const Environment environment_;
+};
+
+std::vector<fs::path> Absolute(std::vector<fs::path> paths) {
+  std::error_code error;
+  for (fs::path& path : paths) path = fs::absolute(path, error);
+  return paths;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Evaluator>> Evaluator::Create(const EvaluatorOptions& options) {
+  Environment environment = CurrentEnvironment();
+  ASSIGN_OR_RETURN(Sandbox sandbox,
+                   Sandbox::Create({options.sandbox, Absolute(options.mounts),
+                                    Absolute(options.hidden), options.max_landlock_abi},
+                                   environment));
+  return std::make_unique<StepEvaluator>(std::move(sandbox), std::move(environment));
+}
+
+}  // namespace elcano

@@ -1,0 +1,85 @@
+// Does for the tests what a shell cannot. Exits with 0 if the system allowed it.
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+namespace {
+
+template <typename Address>
+bool Connect(int family, const Address& address, size_t size) {
+  return connect(socket(family, SOCK_STREAM, 0), reinterpret_cast<const sockaddr*>(&address),
+                 size) == 0;
+}
+
+// A name that starts with `@` is abstract.
+bool ConnectLocally(std::string_view name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const size_t size = name.copy(address.sun_path, sizeof address.sun_path);
+  if (name.starts_with('@')) address.sun_path[0] = '\0';
+  return Connect(AF_UNIX, address, sizeof address.sun_family + size);
+}
+
+// Touches that much memory, and keeps it for a while in each of 2^forks processes.
+bool Hold(size_t mebibytes, int forks, int seconds) {
+  void* const memory =
+      mmap(nullptr, mebibytes << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memset(memory, 1, mebibytes << 20);
+  for (int i = 0; i < forks; ++i) fork();
+  return sleep(seconds) == 0;
+}
+
+bool StartThreads(int count) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 1 << 16);
+  const auto rest = [](void*) -> void* {
+    sleep(30);
+    return nullptr;
+  };
+  pthread_t thread;
+  for (int i = 0; i < count; ++i) pthread_create(&thread, &small, rest, nullptr);
+  return sleep(30) == 0;
+}
+
+bool Try(std::string_view what, const char* text) {
+  const int number = static_cast<int>(strtol(text, nullptr, 10));
+  if (what == "tcp") {
+    const sockaddr_in address{AF_INET, htons(number), {htonl(INADDR_LOOPBACK)}};
+    return Connect(AF_INET, address, sizeof address);
+  }
+  if (what == "unix") return ConnectLocally(text);
+  if (what == "spike") return Hold(number, 0, 0);
+  if (what == "hold") return Hold(number, 0, 30);
+  if (what == "share") return Hold(number, 3, 1);
+  if (what == "threads") return StartThreads(number);
+  if (what == "trace") return ptrace(PTRACE_SEIZE, number, 0, 0) == 0;
+  if (what == "limit") {
+    const rlimit none{};
+    return prlimit(number, RLIMIT_CORE, &none, nullptr) == 0;
+  }
+  if (what == "truncate") return truncate(text, 0) == 0 || open(text, O_RDONLY | O_TRUNC) >= 0;
+  if (what == "namespace") return unshare(CLONE_NEWUSER) == 0;
+  if (what == "io_uring") {
+    char parameters[256] = {};
+    return syscall(/*io_uring_setup*/ 425, 1, parameters) >= 0;
+  }
+  abort();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return argc > 1 && Try(argv[1], argc > 2 ? argv[2] : "") ? 0 : 1;
+}

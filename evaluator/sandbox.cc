@@ -1,0 +1,182 @@
+#include "evaluator/sandbox.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "evaluator/tools.h"
+#include "evaluator/warden/landlock.h"
+
+namespace elcano {
+namespace {
+
+// Every step has the same path under bubblewrap, so builds do not depend on where they ran.
+constexpr char kBubblewrapRoot[] = "/elcano";
+
+fs::path Resolved(const fs::path& path) {
+  std::error_code error;
+  const fs::path place = fs::weakly_canonical(path, error);
+  return error ? path : place;
+}
+
+std::vector<std::string> BubblewrapLine(const fs::path& program, const View& view,
+                                        const fs::path& root) {
+  // The warden is the first process of the namespace: when it exits, the kernel ends all others.
+  std::vector<std::string> line = {program, "--unshare-all", "--as-pid-1", "--hostname", "elcano"};
+  const auto add = [&](std::initializer_list<std::string> words) {
+    line.insert(line.end(), words);
+  };
+  add({"--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--bind", root, kBubblewrapRoot});
+  add({"--bind", root / kTempFolder, "/tmp", "--bind", root / kTempFolder, "/dev/shm"});
+  // What is left writable would take memory that no limit counts.
+  std::vector<fs::path> to_seal = {"/dev", "/"};
+  for (const auto& [path, access] : view.Rules()) {
+    std::error_code error;
+    if (access != Access::kNone) {
+      add({access == Access::kRead ? "--ro-bind-try" : "--bind", path, path});
+    } else if (fs::is_directory(path, error)) {
+      add({"--tmpfs", path});
+      to_seal.push_back(path);
+    } else if (fs::exists(path, error)) {
+      add({"--ro-bind", "/dev/null", path});
+    }
+  }
+  for (const auto& [link, target] : view.Links()) add({"--symlink", target, link});
+  for (const fs::path& path : to_seal) add({"--remount-ro", path});
+  add({"--chdir", "/", "--"});
+  return line;
+}
+
+}  // namespace
+
+absl::StatusOr<Sandbox> Sandbox::Create(const Options& options, const Environment& environment) {
+  const std::string name = absl::AsciiStrToLower(options.name);
+  if (name != "auto" && name != "bubblewrap" && name != "landlock" && name != "none") {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--sandbox must be auto, bubblewrap, landlock or none, not ", ShellQuote(options.name)));
+  }
+  Sandbox base;
+  base.hidden_ = options.hidden;
+  if (name != "none") base.view_ = ViewOfTools(environment);
+  for (const fs::path& mount : options.mounts) {
+    const auto refuse = [&](std::string_view why) {
+      return absl::InvalidArgumentError(absl::StrCat("--mount ", mount.native(), ": ", why));
+    };
+    std::error_code error;
+    const fs::path place = fs::canonical(mount, error);
+    if (error) return refuse(error.message());
+    if (base.Hides(place)) return refuse("steps may never see Elcano's own state; move the files");
+    if (place == "/" || place == "/dev" || IsWithin(place, "/proc")) {
+      return refuse("that would undo the sandbox; name the folders that steps need");
+    }
+    base.view_.Set(mount, Access::kRead);
+  }
+  if (name == "none") return base;
+
+  std::string reasons;
+  const auto works = [&](const Sandbox& sandbox) {
+    const absl::Status status = sandbox.Probe();
+    absl::StrAppend(&reasons, sandbox.name(), ": ", status.message(), "; ");
+    return status.ok();
+  };
+  if (name != "landlock") {
+    for (const fs::path& program : {FindOnPath(environment, "bwrap"), fs::path(ELCANO_BWRAP)}) {
+      Sandbox sandbox = base;
+      sandbox.bubblewrap_ = program;
+      if (!program.empty() && works(sandbox)) return sandbox;
+    }
+  }
+  if (name != "bubblewrap") {
+    base.landlock_abi_ = std::min(warden::LandlockAbi(), options.max_landlock_abi);
+    if (base.landlock_abi_ <= 0) {
+      reasons += "landlock: not available in this kernel or container; ";
+    } else if (works(base)) {
+      return base;
+    }
+  }
+  return absl::FailedPreconditionError(absl::StrCat(
+      "no sandbox works here (", reasons.substr(0, reasons.size() - 2),
+      "). bubblewrap needs user namespaces, and Landlock needs Linux 5.13. To run candidates with "
+      "all of your own access instead, pass `--sandbox none`"));
+}
+
+absl::Status Sandbox::Probe() const {
+  std::error_code error;
+  const fs::path temp = fs::temp_directory_path(error);
+  ASSIGN_OR_RETURN(const TempFolder root, TempFolder::Create(error ? "/tmp" : temp));
+  RETURN_IF_ERROR(MakeCommandFolders(root.path()));
+  const Command command{.text = "echo ok >probe && echo ok",
+                        .root = Resolved(root.path()),
+                        .limits = {60'000, 60'000, 1 << 30, 1 << 30},
+                        .output_limit = 1 << 20};
+  ASSIGN_OR_RETURN(const Outcome outcome, Run(command, {}));
+  if (outcome.standard_output == "ok\n") return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat("sh does not run: ", Abridge(outcome.log, 500)));
+}
+
+std::string Sandbox::name() const {
+  if (!bubblewrap_.empty()) return "bubblewrap";
+  return landlock_abi_ > 0 ? "landlock" : "none";
+}
+
+fs::path Sandbox::RootInside(const fs::path& root) const {
+  return bubblewrap_.empty() ? root : kBubblewrapRoot;
+}
+
+bool Sandbox::Shows(const fs::path& path) const {
+  return name() == "none" || (view_.AccessTo(Resolved(path)) != Access::kNone && !Hides(path));
+}
+
+bool Sandbox::Hides(const fs::path& path) const {
+  return std::ranges::any_of(hidden_, [place = Resolved(path)](const fs::path& hidden) {
+    return !hidden.empty() && IsWithin(place, Resolved(hidden));
+  });
+}
+
+absl::StatusOr<Outcome> Sandbox::Run(const Command& command, const std::stop_token& stop) const {
+  const fs::path root = RootInside(command.root);
+  warden::Order order{.limits = command.limits,
+                      .confinement = {name() != "none", landlock_abi_},
+                      .arguments = {"/bin/sh", "-c", command.text, "sh"},
+                      .folder = root / kWorkFolder,
+                      .writable = {root}};
+  for (const auto& [name, value] : command.environment) {
+    order.environment.push_back(absl::StrCat(name, "=", value));
+  }
+  for (const auto* texts : {&order.arguments, &order.environment}) {
+    if (std::ranges::any_of(*texts, [](auto& text) { return absl::StrContains(text, '\0'); })) {
+      return absl::InvalidArgumentError("a step's command or variable holds a NUL character");
+    }
+  }
+  for (const fs::path& path : command.writable) order.writable.push_back(Resolved(path));
+  order.measured = order.writable;
+
+  std::vector<std::string> wrapper;
+  if (order.confinement.sandboxed) {
+    View view = view_;
+    // Anew for each step, since a hidden path may not have existed before.
+    for (const fs::path& path : hidden_) view.Hide(path);
+    for (const fs::path& path : command.readable) view.Set(path, Access::kRead);
+    for (const fs::path& path : command.writable) view.Set(path, Access::kWrite);
+    if (bubblewrap_.empty()) {
+      for (const fs::path& tree : view.ReadableTrees()) order.readable.push_back(tree);
+    } else {
+      wrapper = BubblewrapLine(bubblewrap_, view, command.root);
+      order.writable.insert(order.writable.end(), {"/tmp", "/dev/shm"});
+    }
+  }
+  return RunWarden(std::move(wrapper), order, command.output_limit, stop);
+}
+
+absl::Status MakeCommandFolders(const fs::path& root) {
+  for (const char* name : {kWorkFolder, kHomeFolder, kTempFolder}) {
+    RETURN_IF_ERROR(MakeFolders(root / name));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace elcano

@@ -1,0 +1,87 @@
+// One run of one step, in a folder of its own.
+#ifndef ELCANO_EVALUATOR_STEP_H_
+#define ELCANO_EVALUATOR_STEP_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "evaluator/environment.h"
+#include "evaluator/evaluator.h"
+#include "evaluator/sandbox.h"
+#include "evaluator/tree.h"
+
+namespace elcano {
+
+// What a step may do besides writing its own folder.
+struct StepRights {
+  enum class Scratch { kNone, kRead, kWrite };
+
+  // Unsandboxed, with the user's environment, and may write the cache.
+  bool trusted = false;
+  bool sees_case = false;
+  bool sees_knobs = false;
+  Scratch scratch = Scratch::kNone;
+};
+
+struct StepKind {
+  // Its key in experiment.yaml.
+  const char* name;
+  const v1::Step& (v1::ExperimentConfig::*config)() const;
+  // For an exit status other than 0.
+  v1::Failure::Kind failure;
+  StepRights rights;
+};
+
+class StepRun {
+ public:
+  // `environment` is the worker's. All arguments outlive this object.
+  StepRun(const StepKind& kind, const Task& task, const Sandbox& sandbox,
+          const Environment& environment);
+
+  // Runs the step, once, on a copy of `inputs`. If it went wrong, there is a failure afterwards.
+  // `run_output` is what `score` finds in $ELCANO_RUN_OUTPUT.
+  absl::Status Run(Tree inputs, const std::string* run_output = nullptr);
+
+  // The files that the step hands on, which last as long as this object. If they are too many or
+  // too large, there is a failure afterwards.
+  absl::StatusOr<Tree> Outputs();
+
+  // `what` continues a sentence that starts with the step's name.
+  void Fail(v1::Failure::Kind kind, std::string_view what);
+
+  // Text from the step, with names in place of this machine's temporary paths.
+  std::string WithoutLocalPaths(std::string_view text) const;
+  // The same, abridged.
+  std::string Presentable(std::string_view text) const;
+
+  bool failed() const { return result_.has_failure(); }
+  const v1::JobResult& result() const { return result_; }
+  const std::string& standard_output() const { return outcome_.standard_output; }
+
+ private:
+  Command MakeCommand(bool has_run_output) const;
+  void JudgeEnding();
+  void JudgeExit();
+  void FailAtLimit(v1::Failure::Kind kind, std::string_view key, std::string_view limit);
+
+  const StepKind& kind_;
+  const v1::Step& step_;
+  const Task& task_;
+  const Sandbox& sandbox_;
+  const Environment& environment_;
+  std::optional<TempFolder> root_;
+  Tree inputs_;
+  Outcome outcome_;
+  v1::JobResult result_;
+};
+
+// An `outputs` list, as tree.h takes it.
+std::vector<std::string> PatternsOf(const v1::Step& step);
+
+}  // namespace elcano
+
+#endif  // ELCANO_EVALUATOR_STEP_H_

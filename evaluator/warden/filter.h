@@ -1,0 +1,42 @@
+// The seccomp filter, which closes what namespaces or Landlock leave open.
+#ifndef ELCANO_EVALUATOR_WARDEN_FILTER_H_
+#define ELCANO_EVALUATOR_WARDEN_FILTER_H_
+
+#include <linux/filter.h>
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+namespace elcano::warden {
+
+class Filter {
+ public:
+  // With `landlock_abi` as in Confinement.
+  explicit Filter(int landlock_abi);
+
+  // Whether some calls wait for the broker's answer.
+  bool brokered() const { return brokered_; }
+
+  // Binds this process and its descendants. Returns the broker's descriptor if there is one, and a
+  // negative number on failure.
+  int Enter() const;
+
+ private:
+  void AddCommonRules();
+  void AddMetadataRules();
+  void AddNamespaceRules();
+  void AddLandlockRules(int abi);
+
+  // The first rule that matches a call decides it.
+  void Always(std::initializer_list<int> calls, uint32_t action);
+  void When(int call, int argument, std::initializer_list<uint32_t> values, uint32_t action,
+            uint32_t mask = ~0U);
+
+  bool brokered_;
+  std::vector<sock_filter> program_;
+};
+
+}  // namespace elcano::warden
+
+#endif  // ELCANO_EVALUATOR_WARDEN_FILTER_H_
