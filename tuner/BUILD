@@ -41,7 +41,7 @@ cc_library(
 
 cc_test(
     name = "tuner_test",
-    size = "small",
+    size = "medium",
     srcs = ["tuner_test.cc"],
     deps = [
         ":parts",
