@@ -78,3 +78,22 @@ cc_library(
         "@conda//:absl",
     ],
 )
+
+cc_test(
+    name = "folder_test",
+    size = "small",
+    srcs = [
+        "config_file_test.cc",
+        "experiment_folder_test.cc",
+    ],
+    deps = [
+        ":config_file",
+        ":experiment_folder",
+        ":quantities",
+        "//base:digest",
+        "//base:random",
+        "//base:testing",
+        "//base:text",
+        "//server/config",
+    ],
+)

@@ -88,8 +88,8 @@ absl::Status OverrideVars(const std::vector<std::string>& overrides, v1::Experim
   return absl::OkStatus();
 }
 
-// Spells the paths of templates and outputs as they are in a step's copy of the folder.
-void TidyPaths(v1::ExperimentConfig& config) {
+// Spells the template's paths as they are in a step's copy of the folder.
+void TidyTemplatePaths(v1::ExperimentConfig& config) {
   for (std::string& path : *config.mutable_template_()) {
     path = Tidy(path);
     for (const std::string& include : config.include()) {
@@ -99,16 +99,6 @@ void TidyPaths(v1::ExperimentConfig& config) {
         break;
       }
     }
-  }
-  const auto& type = *config.GetDescriptor();
-  for (int i = 0; i < type.field_count(); ++i) {
-    const auto* field = type.field(i);
-    if (field->message_type() != v1::Step::descriptor() || field->is_repeated() ||
-        !config.GetReflection()->HasField(config, field)) {
-      continue;
-    }
-    auto& step = static_cast<v1::Step&>(*config.GetReflection()->MutableMessage(&config, field));
-    for (std::string& pattern : *step.mutable_outputs()) pattern = Tidy(pattern);
   }
 }
 
@@ -163,7 +153,7 @@ absl::StatusOr<ExperimentFolder> LoadExperimentFolder(const fs::path& path,
   const fs::path config_path = folder / kConfigName;
   ASSIGN_OR_RETURN(const std::string text, AsInput(ReadFile(config_path, kMaxConfigFileBytes)));
   ASSIGN_OR_RETURN(ConfigFile file, ParseConfigFile(text, config_path.native()));
-  TidyPaths(file.config);
+  TidyTemplatePaths(file.config);
   if (const auto error = CheckConfig(file.config)) return file.Error(error->field, error->message);
   RETURN_IF_ERROR(OverrideVars(options.vars, file.config));
 

@@ -13,7 +13,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -32,14 +32,36 @@ constexpr std::string_view kAlwaysExcluded[] = {
     "Thumbs.db", "desktop.ini", "*:Zone.Identifier", ".nfs[0-9a-f]*", "__pycache__", ".mypy_cache",
     ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints", "nohup.out", "slurm-[0-9]*.out"};
 
-bool Matches(std::string_view pattern, const std::string& path) {
-  pattern = absl::StripSuffix(pattern, "/");
-  const bool anchored = absl::StrContains(pattern, '/');
-  const std::string glob(absl::StripPrefix(absl::StripPrefix(pattern, "./"), "/"));
-  if (!anchored) return fnmatch(glob.c_str(), path.c_str() + (path.rfind('/') + 1), 0) == 0;
-  if (!absl::StrContains(glob, "**")) return fnmatch(glob.c_str(), path.c_str(), FNM_PATHNAME) == 0;
-  return fnmatch(glob.c_str(), path.c_str(), 0) == 0 ||
-         Matches("/" + absl::StrReplaceAll(glob, {{"**/", ""}, {"**", "*"}}), path);
+// A pattern or a path, cut at its slashes.
+using Parts = std::vector<std::string>;
+
+Parts ParsePattern(std::string_view pattern) {
+  Parts parts = absl::StrSplit(pattern, '/', absl::SkipEmpty());
+  std::erase(parts, ".");
+  if (!absl::StrContains(absl::StripSuffix(pattern, "/"), '/')) parts.insert(parts.begin(), "**");
+  return parts;
+}
+
+bool Matches(const Parts& pattern, const Parts& path) {
+  auto part = pattern.begin();
+  // After a mismatch, the latest `**` takes one more name.
+  auto after_stars = part;
+  auto untaken = path.begin();
+  for (auto name = path.begin(); name != path.end();) {
+    if (part != pattern.end() && *part == "**") {
+      after_stars = ++part;
+      untaken = name;
+    } else if (part != pattern.end() && fnmatch(part->c_str(), name->c_str(), 0) == 0) {
+      ++part;
+      ++name;
+    } else if (after_stars != pattern.begin()) {
+      part = after_stars;
+      name = ++untaken;
+    } else {
+      return false;
+    }
+  }
+  return part == pattern.end();
 }
 
 bool Holds(const fs::path& folder, const char* name) {
@@ -55,6 +77,8 @@ absl::Status Refuse(const fs::path& source, std::string_view path, std::string_v
 class Lister {
  public:
   explicit Lister(const ListingRequest& request) : request_(request) {
+    for (const auto pattern : kAlwaysExcluded) patterns_.push_back(ParsePattern(pattern));
+    for (const auto& pattern : request.exclude_patterns) patterns_.push_back(ParsePattern(pattern));
     struct stat info;
     for (const fs::path& path : request.excluded) {
       if (stat(path.c_str(), &info) == 0) excluded_.insert(IdOf(info));
@@ -112,9 +136,8 @@ class Lister {
   }
 
   absl::Status Add(const fs::path& source, const std::string& path) {
-    const auto matches = [&](std::string_view pattern) { return Matches(pattern, path); };
-    if (std::ranges::any_of(kAlwaysExcluded, matches) ||
-        std::ranges::any_of(request_.exclude_patterns, matches)) {
+    const Parts names = absl::StrSplit(path, '/');
+    if (std::ranges::any_of(patterns_, [&](const Parts& parts) { return Matches(parts, names); })) {
       return absl::OkStatus();
     }
     struct stat info;
@@ -161,6 +184,7 @@ class Lister {
   }
 
   const ListingRequest& request_;
+  std::vector<Parts> patterns_;
   std::set<Id> excluded_;
   std::set<Id> ancestors_;
   Usage total_;

@@ -30,3 +30,14 @@ cc_library(
         "@conda//:protobuf",
     ],
 )
+
+cc_test(
+    name = "config_test",
+    size = "small",
+    srcs = ["config_test.cc"],
+    deps = [
+        ":config",
+        "//base:digest",
+        "//base:testing",
+    ],
+)

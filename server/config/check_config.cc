@@ -10,7 +10,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "server/config/config.h"
 #include "server/config/path_set.h"
@@ -192,8 +191,11 @@ class Checker {
     for (int i = 0; i < step.labels_size(); ++i)
       CheckName(step.labels(i), Item(name + ".labels", i));
     for (int i = 0; i < step.outputs_size(); ++i) {
-      Require(IsInnerPath(step.outputs(i)), Item(name + ".outputs", i),
-              "must be a relative pattern inside the step's folder, such as \"*.o\"");
+      const std::string& pattern = step.outputs(i);
+      Require(
+          !IsBlank(pattern) && pattern[0] != '/' && !absl::StrContains("/" + pattern + "/", "/../"),
+          Item(name + ".outputs", i),
+          "must be a relative pattern inside the step's folder, such as \"*.o\"");
     }
   }
 

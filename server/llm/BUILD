@@ -83,3 +83,19 @@ cc_library(
         "@conda//:json",
     ],
 )
+
+cc_test(
+    name = "llm_test",
+    size = "small",
+    srcs = ["llm_test.cc"],
+    deps = [
+        ":http",
+        ":openai",
+        ":providers",
+        ":retry",
+        ":scripted_endpoint",
+        "//base:random",
+        "//base:testing",
+        "//base:text",
+    ],
+)

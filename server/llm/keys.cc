@@ -20,7 +20,8 @@ bool IsPlaceholder(std::string_view key) { return key.size() < 8; }
 
 }  // namespace
 
-Keys::Keys(std::map<std::string, std::string> keys) : keys_(std::move(keys)) {
+Keys::Keys(std::map<std::string, std::string> keys) {
+  keys_.merge(keys);
   for (auto& [variable, key] : keys_) absl::StripAsciiWhitespace(&key);
 }
 
@@ -59,7 +60,7 @@ std::string Keys::Redact(std::string_view text) const {
 
 Keys Keys::With(const std::string& name, const std::string& secret) const {
   Keys more = *this;
-  more.keys_[name] = secret;
+  more.keys_.emplace(name, secret);
   return more;
 }
 

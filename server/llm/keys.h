@@ -33,7 +33,7 @@ class Keys {
   Keys With(const std::string& name, const std::string& secret) const;
 
  private:
-  std::map<std::string, std::string> keys_;
+  std::multimap<std::string, std::string> keys_;
 };
 
 }  // namespace elcano

@@ -39,9 +39,7 @@ absl::StatusOr<std::unique_ptr<Model>> CreateOpenAi(const std::string& name,
     return absl::InvalidArgumentError(absl::StrCat(
         "--base-url is not a URL like http://localhost:8000/v1: ", url.status().message()));
   }
-  for (size_t i = 0; i < url->secrets.size(); ++i) {
-    keys = keys.With(absl::StrCat("BASE_URL_SECRET_", i + 1), url->secrets[i]);
-  }
+  for (const std::string& secret : url->secrets) keys = keys.With("BASE_URL_SECRET", secret);
   std::vector<std::string> headers = {"Content-Type: application/json"};
   if (!key.empty()) headers.push_back("Authorization: Bearer " + key);
 
