@@ -1,0 +1,45 @@
+cc_library(
+    name = "outline",
+    srcs = [
+        "expression.cc",
+        "outline.cc",
+        "outline_c.cc",
+        "outline_python.cc",
+    ],
+    hdrs = [
+        "expression.h",
+        "outline.h",
+    ],
+    deps = [
+        "//server/program",
+        "//server/program:knob_call",
+        "//server/program:lexer",
+        "@conda//:re2",
+    ],
+)
+
+cc_library(
+    name = "mutations",
+    srcs = [
+        "change.cc",
+        "change.h",
+        "mutations.cc",
+        "statement_changes.cc",
+        "term_change.cc",
+        "token_changes.cc",
+    ],
+    hdrs = ["mutations.h"],
+    visibility = [
+        "//server:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":outline",
+        "//base:random",
+        "//server/program",
+        "//server/program:knob_call",
+        "//server/program:lexer",
+        "@conda//:absl",
+        "@conda//:re2",
+    ],
+)

@@ -1,0 +1,61 @@
+#include "server/search/mutations/mutations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "server/search/mutations/change.h"
+#include "server/search/mutations/outline.h"
+
+namespace elcano {
+namespace {
+
+struct Mutation {
+  std::string_view kind;
+  Change (*propose)(const Subject&, Random&);
+  double weight;
+};
+
+// A term or a lift starts as good as its parent and can only gain by tuning, so they weigh more.
+constexpr Mutation kMutations[] = {{"term", AddTerm, 4},
+                                   {"lift", LiftLiteral, 2},
+                                   {"splice", SpliceStatement, 2},
+                                   {"operator", ChangeOperator, 1},
+                                   {"drop", DropStatement, 1}};
+
+// All mutations, each as likely to come first as its weight says.
+std::multimap<double, const Mutation*> InRandomOrder(Random& random) {
+  std::multimap<double, const Mutation*> order;
+  for (const Mutation& mutation : kMutations) {
+    order.emplace(-std::log1p(-random.Unit()) / mutation.weight, &mutation);
+  }
+  return order;
+}
+
+}  // namespace
+
+std::optional<Mutant> Mutate(const Program& parent, const MutationSources& sources,
+                             Random& random) {
+  const std::string form = parent.CanonicalForm();
+  std::vector<size_t> blocks(parent.blocks().size());
+  std::iota(blocks.begin(), blocks.end(), 0);
+  for (const size_t block : Shuffled(std::move(blocks), random)) {
+    const Outline outline(parent, block);
+    for (const auto& [rank, mutation] : InRandomOrder(random)) {
+      Change change = mutation->propose({parent, block, outline, sources}, random);
+      if (change.empty()) continue;
+      Blocks changed = parent.blocks();
+      changed[block] = Replace(outline.body, std::move(change));
+      // It fails at a limit, such as that on knobs.
+      absl::StatusOr<Program> child = Program::Parse(parent.frame(), std::move(changed));
+      if (child.ok() && child->CanonicalForm() != form) {
+        return Mutant{std::string(mutation->kind), *std::move(child)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace elcano

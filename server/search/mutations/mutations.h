@@ -1,0 +1,33 @@
+// The proposer that needs no model, and the baseline that a model must beat.
+#ifndef ELCANO_SERVER_SEARCH_MUTATIONS_MUTATIONS_H_
+#define ELCANO_SERVER_SEARCH_MUTATIONS_MUTATIONS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "server/program/program.h"
+
+namespace elcano {
+
+struct MutationSources {
+  // Another candidate of the same template, to splice from. May be null.
+  const Program* donor = nullptr;
+  // What new terms may use.
+  std::vector<std::string> expressions;
+};
+
+struct Mutant {
+  // `lift`, `operator`, `drop`, `splice` or `term`.
+  std::string kind;
+  Program program;
+};
+
+// One random change to the parent, beyond comments, spacing and knob defaults. Absent if there is
+// none to make.
+std::optional<Mutant> Mutate(const Program& parent, const MutationSources& sources, Random& random);
+
+}  // namespace elcano
+
+#endif  // ELCANO_SERVER_SEARCH_MUTATIONS_MUTATIONS_H_
