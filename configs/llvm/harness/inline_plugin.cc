@@ -16,10 +16,12 @@
 #include "inline_policy.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace elcano {
@@ -57,6 +59,9 @@ class Recorder final : public GuardedAdvisor {
   using Policy = decltype(&ShouldInline);
 
   static Policy LoadPolicy() {
+    // If the policy crashes, pages of clang's own stack would bury that fact.
+    llvm::CrashRecoveryContext::Disable();
+    llvm::sys::unregisterHandlers();
     void* library = dlopen(PolicyPath(), RTLD_NOW);
     void* function = library == nullptr ? nullptr : dlsym(library, "ShouldInline");
     if (function == nullptr) Fail(llvm::Twine("Cannot load the policy: ") + dlerror());
@@ -80,10 +85,9 @@ class Replayer final : public GuardedAdvisor {
   ~Replayer() override {
     if (asked_ != trace_.size()) FailMismatch("more");
     llvm::outs() << llvm::formatv(
-        "{0}: of {1} calls, inlined {2} that stock would keep and kept {3} "
-        "that it would inline",
+        "{0}.cc: of {1} calls, yes to {2} that stock keeps, no to {3} that it inlines",
         llvm::sys::path::stem(TracePath()), asked_, added_, dropped_);
-    if (refused() > 0) llvm::outs() << ", but the growth limit refused " << refused();
+    if (refused() > 0) llvm::outs() << ", " << refused() << " refused by the growth limit";
     llvm::outs() << ".\n";
     llvm::outs().flush();
   }

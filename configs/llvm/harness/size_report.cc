@@ -65,7 +65,7 @@ Sizes Measure(const std::string& path) {
 
 double Reduction(int64_t stock, int64_t size) { return 100.0 * (stock - size) / stock; }
 
-llvm::json::Value Metrics(const Sizes& stock, const Sizes& sizes, llvm::StringRef notes) {
+llvm::json::Object Metrics(const Sizes& stock, const Sizes& sizes, llvm::StringRef notes) {
   const std::string feedback = llvm::formatv(
       "Stock -> now: .text {0} -> {1} bytes, unwind tables {2} -> {3} bytes, functions {4} -> {5}."
       "\n{6}",
@@ -85,7 +85,9 @@ int Report(const std::string& stock, const std::string& program, const std::stri
     llvm::errs() << "The program's output differs from that of its stock build.\n";
     return EXIT_FAILURE;
   }
-  llvm::outs() << Metrics(Measure(stock), Measure(program), Read(notes)) << "\n";
+  llvm::json::Object metrics = Metrics(Measure(stock), Measure(program), Read(notes));
+  metrics["same_as_stock"] = Read(program) == Read(stock) ? 1 : 0;
+  llvm::outs() << llvm::json::Value(std::move(metrics)) << "\n";
   return EXIT_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 
 prefix=$ELCANO_CACHE/env
 tools=$ELCANO_CACHE/tools
+# shellcheck disable=SC2034 # For the scripts that source this one.
 programs=$ELCANO_CACHE/programs
 
 # Runs a command on the pinned libraries. LLVM's own search path needs /proc, which a sandbox may

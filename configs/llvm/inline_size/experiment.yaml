@@ -22,14 +22,14 @@ score: harness/score.sh "$ELCANO_CASE"
 limits: {timeout: 120s}
 
 cases:
-  train: [json, cereal, rapidjson]
-  validation: [cli11, toml]
+  train: [json, toml, rapidjson]
+  validation: [cli11, cereal]
   test: [fmt, doctest]
 objectives:
   - maximize: size_reduction
 
 # Sized for two cores. `time` only matters on a slow machine.
-tuner: {trials: 8}
+tuner: {trials: 6}
 budget: {candidates: 6, time: 6m}
 
 mutations:

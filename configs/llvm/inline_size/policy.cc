@@ -46,7 +46,7 @@ bool ShouldInline(CallBase& call, FunctionAnalysisManager& analyses, bool stock_
   cost += TUNE_INT(branch_penalty, 0, -10, 30) * (callee.size() > 1);
 
   // Each use gets its share of what dropping the body would save.
-  const double share = (*estimate + 40.0) / uses;
+  const double share = std::max(0.0, *estimate + 40.0) / uses;
   double threshold = TUNE_INT(base_threshold, 5, -10, 30);
   if (is_local) threshold += TUNE_FLOAT(local_credit, 0.0, 0.0, 1.5) * share;
   if (is_shared) threshold += TUNE_FLOAT(shared_credit, 0.0, 0.0, 1.5) * share;
