@@ -155,6 +155,7 @@ cc_test(
     deps = [
         ":evaluator",
         ":metrics",
+        ":tools",
         ":tree",
         "//base:random",
         "//base:testing",

@@ -49,6 +49,8 @@ Environment AllowlistOf(const Environment& environment) {
                 [](const auto& variable) { return !RE2::FullMatch(variable.first, *kAllowed); });
   allowed["PATH"] = absl::StrJoin(SearchPath(environment), ":",
                                   [](std::string* out, const fs::path& path) { *out += path; });
+  // Git gives up if it is denied /etc/gitconfig.
+  allowed["GIT_CONFIG_NOSYSTEM"] = "1";
   // Tools look for these under HOME, which a step has its own of.
   if (const fs::path home = HomeOf(environment); !home.empty()) {
     std::error_code error;
@@ -58,9 +60,10 @@ Environment AllowlistOf(const Environment& environment) {
   return allowed;
 }
 
-std::vector<fs::path> SearchPath(const Environment& environment) {
+std::vector<fs::path> SearchPath(const Environment& environment, const char* name) {
   std::vector<fs::path> folders;
-  for (const std::string_view entry : absl::StrSplit(environment.at("PATH"), ':')) {
+  if (!environment.contains(name)) return folders;
+  for (const std::string_view entry : absl::StrSplit(environment.at(name), ':')) {
     if (entry.starts_with('/')) folders.emplace_back(entry);
   }
   return folders;

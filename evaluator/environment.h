@@ -21,8 +21,8 @@ Environment WithoutSecrets(Environment environment);
 // For sandboxed steps: PATH, the locale, and what version managers need.
 Environment AllowlistOf(const Environment& environment);
 
-// The absolute entries of PATH, in order.
-std::vector<fs::path> SearchPath(const Environment& environment);
+// The absolute entries of PATH, or of a variable like it, in order.
+std::vector<fs::path> SearchPath(const Environment& environment, const char* name = "PATH");
 
 // The first executable of that name on PATH, or an empty path.
 fs::path FindOnPath(const Environment& environment, const std::string& name);

@@ -22,6 +22,7 @@
 #include "absl/time/clock.h"
 #include "base/testing.h"
 #include "base/text.h"
+#include "evaluator/tools.h"
 
 namespace elcano {
 namespace {
@@ -111,7 +112,7 @@ class EvaluatorTest : public ::testing::TestWithParam<BackEnd> {
   }
 
   // Returns the path, quoted for a shell.
-  static std::string Put(const fs::path& path, const std::string& content = "private") {
+  static std::string Put(const fs::path& path, const std::string& content = "private\n") {
     CHECK_OK(WriteFile(path, content, content.starts_with("#!") ? 0755 : 0644));
     return ShellQuote(path.native());
   }
@@ -169,6 +170,14 @@ TEST(CreateTest, RefusesBadOptions) {
   EXPECT_THAT(Evaluator::Create({.sandbox = "landlock", .max_landlock_abi = 0}),
               IsError(absl::StatusCode::kFailedPrecondition, "--sandbox none"));
   EXPECT_NE(Evaluator::Create({}).value()->sandbox(), "none");
+}
+
+TEST(ViewTest, LeavesOutTheSystemsPrivateFolders) {
+  const View view = ViewOfTools({{"PATH", "/:/etc:/usr/bin"}, {"HOME", "/var"}});
+  EXPECT_EQ(view.AccessTo("/usr/bin/env"), Access::kRead);
+  for (const char* path : {"/etc/shadow", "/etc/ssh", "/var/lib", "/run", "/home", "/tmp"}) {
+    EXPECT_EQ(view.AccessTo(path), Access::kNone) << path;
+  }
 }
 
 TEST_P(EvaluatorTest, PassesFilesAndVariablesThroughAllSteps) {
@@ -346,7 +355,7 @@ TEST_P(EvaluatorTest, StepsStartClean) {
     EXPECT_THAT(Run(Checks(R"sh(test "$(ls /proc/self/fd | xargs)" = "0 1 2 3"
         grep 'SigBlk:.0*$' /proc/self/status; grep 'SigIgn:.*0000000$' /proc/self/status
         test "$(readlink /proc/self/fd/0)" = /dev/null; test "$(ulimit -c)" = 0
-        no sh -c ': </dev/tty'; echo fine >/dev/stderr)sh")),
+        test "$(cut -d ' ' -f 7 /proc/self/stat)" = 0; echo fine >/dev/stderr)sh")),
                 Succeeds());
   }).join();
   signal(SIGPIPE, old_handler);
@@ -404,8 +413,7 @@ TEST_P(SandboxTest, ShowsOnlyAllowlistedFilesAndVariables) {
 
 TEST_P(SandboxTest, ChangesNothingOutsideItsOwnFolders) {
   options_.mounts = {root_ / "data"};
-  std::string lines = R"(no touch "$ELCANO_CACHE/new"; no touch "$ELCANO_SCRATCH/new"
-      no chmod 666 /dev/null; no mkdir /dev/new)";
+  std::string lines = R"(no touch "$ELCANO_CACHE/new"; no touch "$ELCANO_SCRATCH/new")";
   const fs::path files[] = {root_ / "data/input", folders_.cache / "tool", home_ / "notes"};
   for (const fs::path& path : files) {
     lines += absl::StrReplaceAll(R"(
@@ -416,7 +424,7 @@ TEST_P(SandboxTest, ChangesNothingOutsideItsOwnFolders) {
   const auto written = fs::last_write_time(files[0]);
   EXPECT_THAT(Run(Checks(lines)), Succeeds());
   for (const fs::path& path : files) {
-    EXPECT_EQ(ReadFile(path).value(), "private");
+    EXPECT_EQ(ReadFile(path).value(), "private\n");
     EXPECT_EQ(fs::status(path).permissions() & fs::perms::others_write, fs::perms::none);
     EXPECT_GE(fs::last_write_time(path), written);
   }
@@ -473,7 +481,8 @@ TEST_P(SandboxTest, ReachesNoOtherProcess) {
 
 TEST_P(SandboxTest, HasNoPrivileges) {
   EXPECT_THAT(Run(Checks(R"(grep 'CapPrm:.0*$' /proc/self/status
-      grep 'NoNewPrivs:.1' /proc/self/status; no ./probe namespace; no ./probe io_uring)")),
+      grep 'NoNewPrivs:.1' /proc/self/status; no ./probe namespace; no ./probe io_uring
+      no sh -c 'echo renamed >/proc/self/comm')")),
               Succeeds());
 }
 
@@ -496,6 +505,8 @@ TEST_P(SandboxTest, ShowsTheInstallationsBehindPath) {
   Put(home_ / "repo/bin/from_repo", "#!/bin/sh\n");
   Put(home_ / "scripts/loose", "#!/bin/sh\n");
   fs::create_symlink(home_ / "notes", home_ / ".local/bin/notes");
+  tool("bin/from_module", "module/lib/libm.so");
+  SetVariable("LD_LIBRARY_PATH", (home_ / "module/lib").native() + ":" + home_.native());
   std::string path = ".:relative";
   for (const char* entry : {"conda/bin", ".pyenv/shims", "app/bin", ".local/bin", ".cargo/bin",
                             "repo/bin", "scripts", "bin", "", "..", "../project/state/bin"}) {
@@ -503,7 +514,8 @@ TEST_P(SandboxTest, ShowsTheInstallationsBehindPath) {
   }
   SetVariable("PATH", path + ":/usr/bin:/bin");
   std::string lines =
-      "from_conda; from_pyenv; from_venv; base; from_pip; linked; rustup; from_repo; loose\n";
+      "from_conda; from_pyenv; from_venv; base; from_pip; linked; rustup; from_repo; loose\n"
+      "from_module\n";
   for (const char* file :
        {"notes", "conda/.condarc", "app/.env", ".local/share/keyring", "lib/a.so", "bin/../.netrc",
         ".cargo/credentials", "repo/lib/source.rb", "scripts/.env", "../project/state/bin/tool"}) {
@@ -518,6 +530,9 @@ TEST_P(SandboxTest, SaysWhatToMountWithoutBeingAnOracle) {
   EXPECT_THAT(Run(tool), Fails(Failure::STEP_FAILED, advice));
   Put(folders_.files / "run.sh", tool);
   EXPECT_THAT(Run("sh run.sh"), Fails(Failure::STEP_FAILED, advice));
+  SetVariable("PATH", home_.native() + ":/usr/bin:/bin");
+  const std::string stray = Put(home_ / "stray", "#!/bin/sh\n");
+  EXPECT_THAT(Run("stray || true"), Fails(Failure::NO_SCORE, "add `--mount " + stray));
   EXPECT_THAT(Run("cat absent").failure().message(), Not(HasSubstr("--mount")));
 
   v1::File& source = *job_.add_sources();

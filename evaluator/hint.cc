@@ -34,7 +34,8 @@ std::vector<std::string> PathsIn(std::string_view text) {
   return paths;
 }
 
-// The paths that the harness's scripts and the log both mention, then those in the command.
+// The paths that the harness's scripts and the log both mention, then the command's paths and
+// tools.
 std::vector<std::string> Suspects(const HintSources& sources) {
   std::vector<std::string> suspects;
   size_t scripts = 0;
@@ -48,6 +49,11 @@ std::vector<std::string> Suspects(const HintSources& sources) {
     }
   }
   for (const std::string& path : PathsIn(sources.command)) suspects.push_back(path);
+  for (const std::string_view word :
+       absl::StrSplit(sources.command, absl::ByAnyChar(" \t\n;&|()"), absl::SkipEmpty())) {
+    if (absl::StrContains(word, '/') || !absl::StrContains(sources.log, word)) continue;
+    suspects.push_back(FindOnPath(sources.environment, std::string(word)));
+  }
   return suspects;
 }
 

@@ -32,8 +32,9 @@ std::vector<std::string> BubblewrapLine(const fs::path& program, const View& vie
   };
   add({"--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--bind", root, kBubblewrapRoot});
   add({"--bind", root / kTempFolder, "/tmp", "--bind", root / kTempFolder, "/dev/shm"});
-  // What is left writable would take memory that no limit counts.
-  std::vector<fs::path> to_seal = {"/dev", "/"};
+  // Files in these would take memory that no limit counts, and root needs no capability to change
+  // the kernel's settings in /proc/sys.
+  std::vector<fs::path> to_seal = {"/", "/dev", "/proc"};
   for (const auto& [path, access] : view.Rules()) {
     std::error_code error;
     if (access != Access::kNone) {

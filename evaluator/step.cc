@@ -144,14 +144,15 @@ void StepRun::JudgeExit() {
     return Fail(Failure::CRASHED,
                 absl::StrCat("was ended by signal ", signal, " (", strsignal(signal), ")"));
   }
+  Fail(kind_.failure, absl::StrCat("exited with status ", WEXITSTATUS(status)));
+}
+
+std::string StepRun::Hint() const {
   std::string command = step_.command();
-  for (const auto& [key, value] : task_.config.vars()) {
-    absl::StrAppend(&command, " '", value, "'");
-  }
+  for (const auto& [key, value] : task_.config.vars()) absl::StrAppend(&command, " '", value, "'");
   const std::string hint = MountHint(
       sandbox_, {Presentable(outcome_.log), std::move(command), task_.folders.files, environment_});
-  Fail(kind_.failure,
-       absl::StrCat("exited with status ", WEXITSTATUS(status), hint.empty() ? "" : "; ", hint));
+  return hint.empty() ? "" : "; " + hint;
 }
 
 absl::StatusOr<Tree> StepRun::Outputs() {
@@ -186,8 +187,10 @@ void StepRun::FailAtLimit(Failure::Kind kind, std::string_view key, std::string_
 void StepRun::Fail(Failure::Kind kind, std::string_view what) {
   Failure& failure = *result_.mutable_failure();
   failure.set_kind(kind_.rights.trusted ? Failure::SETUP_FAILED : kind);
+  const std::string hint = kind == kind_.failure || kind == Failure::NO_SCORE ? Hint() : "";
   failure.set_message(absl::StrReplaceAll(
-      ForTerminal(absl::StrCat("`", kind_.name, "` ", WithoutLocalPaths(what))), {{"\n", " "}}));
+      ForTerminal(absl::StrCat("`", kind_.name, "` ", WithoutLocalPaths(what), hint)),
+      {{"\n", " "}}));
   failure.set_step(kind_.name);
   if (kind_.rights.sees_case) failure.set_case_name(task_.job.case_name());
   failure.set_log(Presentable(outcome_.log));

@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -66,6 +65,7 @@ class StepRun {
   Command MakeCommand(bool has_run_output) const;
   void JudgeEnding();
   void JudgeExit();
+  std::string Hint() const;
   void FailAtLimit(v1::Failure::Kind kind, std::string_view key, std::string_view limit);
 
   const StepKind& kind_;

@@ -16,7 +16,7 @@ constexpr const char* kSystemFolders[] = {
 // Projects and settings, rather than tools.
 constexpr const char* kPrivateSystemFolders[] = {"/usr/src", "/usr/local/src", "/usr/local/etc"};
 constexpr LazyRE2 kSystemSettings = {
-    R"(alternatives|ld\.so\.cache|passwd|group|localtime|os-release|java.*|R)"};
+    R"(alternatives|ld\.so\.cache|passwd|group|hosts|localtime|os-release|java.*|R)"};
 
 // The folders of an installation that its programs use.
 constexpr LazyRE2 kInstalledParts = {
@@ -60,6 +60,10 @@ class ToolFinder {
     // Some system accounts have a home such as /usr/sbin.
     if (!home_.empty() && !NameMatches(home_, "s?bin|usr|")) view_.Set(home_, Access::kNone);
     for (const fs::path& entry : SearchPath(environment)) AddPathEntry(entry);
+    // Environment modules name their libraries this way.
+    for (const fs::path& folder : SearchPath(environment, "LD_LIBRARY_PATH")) {
+      if (NameMatches((folder / "").parent_path(), "lib(64)?")) Add(folder);
+    }
   }
 
   const View& view() const { return view_; }

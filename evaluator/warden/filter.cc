@@ -48,7 +48,7 @@ sock_filter SkipUnlessEqual(uint32_t value, uint8_t count) {
 }  // namespace
 
 // Landlock does not govern a file's mode and times. Namespaces do, except for the machine's own
-// device files and /proc, which belong to root.
+// device files, which belong to root.
 Filter::Filter(int landlock_abi) : brokered_(landlock_abi > 0 || geteuid() == 0) {
   program_ = {Load(offsetof(seccomp_data, arch)),
               BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
