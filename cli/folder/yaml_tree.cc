@@ -183,10 +183,13 @@ class TreeBuilder : public YAML::EventHandler {
 };
 
 // The likely mistake behind one of yaml-cpp's messages.
-std::string_view Remedy(std::string_view error, std::string_view line) {
+std::string_view Remedy(std::string_view error, std::string_view line, std::string_view text) {
   if (absl::StrContains(line.substr(0, line.find_first_not_of(" \t")), '\t')) {
     return "indent with spaces, not tabs";
   }
+  if (absl::StrContains(line, '\r')) return "save the file with LF or CRLF line ends";
+  if (absl::StrContains(text, "\u00A0")) return "replace no-break spaces (U+00A0) with plain ones";
+  if (line.starts_with("```")) return "remove the Markdown fence";
   if (absl::StrContains(error, "anchor") || absl::StrContains(error, "alias")) {
     return "quote a value that begins with `*` or `&`";
   }
@@ -220,7 +223,7 @@ absl::StatusOr<YamlNode::Pointer> ParseYaml(std::string_view bytes, std::string_
     const int index = std::clamp<int>(error.mark.line, 0, lines.size() - 2);
     return ErrorAt(file, index + 1,
                    absl::StrCat("invalid YAML (", Abridge(error.msg, 200),
-                                "): ", Remedy(error.msg, lines[index])));
+                                "): ", Remedy(error.msg, lines[index], text)));
   }
   return builder.root();
 }
