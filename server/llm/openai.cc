@@ -17,14 +17,13 @@ using Json = nlohmann::json;
 
 // These read whatever a server sent, and take what is missing or of another type as empty.
 
+const Json kNull;
+
+const Json& First(const Json& list) { return list.is_array() && !list.empty() ? list[0] : kNull; }
+
 const Json& Member(const Json& object, const char* name) {
-  static const Json kNull;
   const auto found = object.find(name);
   return found == object.end() ? kNull : *found;
-}
-
-const Json& First(const Json& value) {
-  return value.is_array() && !value.empty() ? value[0] : value;
 }
 
 std::string Text(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
@@ -154,7 +153,7 @@ std::string ChatRequestBody(std::string_view model, const Prompt& prompt) {
 absl::StatusOr<Reply> ReadChatResponse(const HttpResponse& response, const Keys& keys) {
   const Json json = Json::parse(ToUtf8(response.body), nullptr, /*allow_exceptions=*/false);
   // Google's compatible endpoint wraps its errors in an array.
-  const Json& body = First(json);
+  const Json& body = json.is_array() ? First(json) : json;
   absl::StatusOr<Reply> reply = ReadBody(response, body, keys);
   if (reply.ok()) {
     reply->input_tokens = Count(Member(Member(body, "usage"), "prompt_tokens"));
