@@ -1,3 +1,5 @@
+load("@conda//:defs.bzl", "PREFIX")
+
 PUBLIC = [
     "//cli:__subpackages__",
     "//server:__subpackages__",
@@ -74,20 +76,10 @@ cc_library(
 )
 
 cc_library(
-    name = "canonical",
-    srcs = ["canonical.cc"],
-    hdrs = ["canonical.h"],
-    visibility = ["//server/search/mutations:__pkg__"],
-    deps = [
-        ":knob_call",
-        ":lexer",
-        "@conda//:absl",
-    ],
-)
-
-cc_library(
     name = "program",
     srcs = [
+        "canonical.cc",
+        "canonical.h",
         "program.cc",
         "runtime.cc",
         "runtime.h",
@@ -95,7 +87,6 @@ cc_library(
     hdrs = ["program.h"],
     visibility = PUBLIC,
     deps = [
-        ":canonical",
         ":knob",
         ":knob_call",
         ":lexer",
@@ -134,5 +125,44 @@ cc_library(
         "//base:text",
         "@conda//:absl",
         "@conda//:re2",
+    ],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//server/search/mutations:__pkg__"],
+    deps = [
+        ":template",
+        "//base:files",
+        "//base:testing",
+        "//base:text",
+    ],
+)
+
+cc_test(
+    name = "program_test",
+    size = "small",
+    srcs = ["program_test.cc"],
+    env = {"COMPILER": PREFIX + "/bin/x86_64-conda-linux-gnu-gcc"},
+    deps = [
+        ":program",
+        ":template",
+        ":testing",
+        "//base:random",
+        "//base:testing",
+        "//base:text",
+    ],
+)
+
+cc_test(
+    name = "edit_test",
+    size = "small",
+    srcs = ["edit_test.cc"],
+    deps = [
+        ":edit",
+        ":testing",
+        "//base:random",
     ],
 )

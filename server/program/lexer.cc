@@ -103,6 +103,7 @@ class Lexer {
     if (quote == '\'' && syntax_.family == kData && AfterWord()) return false;  // An apostrophe.
     const bool escapes = quote == '"' || !syntax_.is_words();
     for (++at_; Peek() != '\n' && Peek() != quote;) at_ += escapes && Peek() == '\\' ? 2 : 1;
+    unclosed_ = at_ >= source_.size();
     at_ = std::min(at_ + (Peek() == quote), source_.size());
     return true;
   }

@@ -20,7 +20,7 @@ struct Token {
   bool starts_line = false;
   // Whether space or a comment precedes it.
   bool spaced = false;
-  // Whether it is a comment, long string or knob that the source's end cut short.
+  // Whether it is a comment, string or knob that the source's end cut short.
   bool unclosed = false;
 };
 

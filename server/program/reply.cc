@@ -1,6 +1,5 @@
 #include "server/program/reply.h"
 
-#include <algorithm>
 #include <optional>
 
 #include "absl/strings/ascii.h"
@@ -118,11 +117,17 @@ absl::StatusOr<Reply> ParseReply(std::string_view answer, const Template& frame)
   }
   if (!open_fence.empty()) return CutShort("in a code fence");
   if (!lines.empty() && lines.back().starts_with("<<")) return CutShort("in an edit");
-  if (reply.fences.empty() && std::ranges::any_of(lines, [](std::string_view line) {
-        return ParseMarker(line).has_value();
-      })) {
-    reply.fences.push_back({.file = file, .code = lines});
+  if (!reply.fences.empty() || !reply.edits.empty()) return reply;
+  // Without a fence, only both markers can tell code from prose.
+  std::optional<Marker> last;
+  for (const std::string_view line : lines) {
+    const std::optional<Marker> marker = ParseMarker(line);
+    if (!marker) continue;
+    if (!last && !marker->starts) return reply;
+    last = marker;
   }
+  if (last && last->starts) return CutShort("in a block");
+  if (last) reply.fences.push_back({.file = file, .code = lines});
   return reply;
 }
 
