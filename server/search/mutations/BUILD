@@ -1,3 +1,5 @@
+load("@conda//:defs.bzl", "PREFIX")
+
 cc_library(
     name = "outline",
     srcs = [
@@ -41,5 +43,15 @@ cc_library(
         "//server/program:lexer",
         "@conda//:absl",
         "@conda//:re2",
+    ],
+)
+
+cc_test(
+    name = "mutations_test",
+    srcs = ["mutations_test.cc"],
+    env = {"COMPILER": PREFIX + "/bin/x86_64-conda-linux-gnu-gcc"},
+    deps = [
+        ":mutations",
+        "//server/program:testing",
     ],
 )

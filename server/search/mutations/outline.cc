@@ -174,6 +174,10 @@ Statement* Outline::Add(Statement::Kind kind, size_t begin, Statement& parent) {
   return &statements.back();
 }
 
+void Outline::Declare(const Variable& variable) {
+  if (Is(variable.at, kWord)) variables.emplace(Text(variable.at), variable);
+}
+
 void Outline::Freeze(size_t begin, size_t end) {
   for (size_t i = begin; i < std::min(end, frozen_.size()); ++i) frozen_[i] = true;
 }

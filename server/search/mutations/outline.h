@@ -109,7 +109,7 @@ class Outline {
   // For the parsers. A statement ends with its parent until it is given its own end. Nesting past
   // all reason is not followed: `Add` then returns null.
   Statement* Add(Statement::Kind kind, size_t begin, Statement& parent);
-  void Declare(const Variable& variable) { variables.emplace(Text(variable.at), variable); }
+  void Declare(const Variable& variable);
   void Freeze(size_t begin, size_t end);
 
   const Syntax& syntax;

@@ -73,6 +73,7 @@ class Parser {
   size_t FillControl(Statement& s) {
     const size_t open = s.begin + 1 + o_.Is(s.begin + 1, "constexpr");
     const size_t close = o_.Partner(open);
+    if (close <= open) return open;
     s.kind = o_.Is(s.begin, "if") ? kBranch : o_.Is(s.begin, "for while") ? kLoop : kOther;
     if (s.kind != kBranch || open > s.begin + 1) o_.Freeze(s.begin, close);
     Declare(open + 1, o_.Find(open + 1, close, ";"), "= :", open, s);

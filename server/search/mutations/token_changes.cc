@@ -35,10 +35,9 @@ bool IsStructural(const Outline& o, size_t i, const Number& number) {
   const bool lone_argument = o.Is(i - 1, "(") && o.Is(i + 1, ")") && o.EndsOperand(i - 2);
   const bool mask = o.Is(i - 1, "& | ^ &= |= ^=") || o.Is(i + 1, "& | ^ <<");
   const bool key = o.Is(i + 1, ":") && o.Is(i - 1, "{ ,");
-  return (lone_argument && number.value < 3) || mask || key ||
-         (number.value == 0 &&
-          TypeOf(o, OperandBegin(o, i - 1, Reach::kSum), i - 1) == ValueType::kOther &&
-          o.Is(i - 1, "== != ="));
+  const bool null = number.value == 0 && o.Is(i - 1, "== != =") &&
+                    TypeOf(o, OperandBegin(o, i - 1, Reach::kSum), i - 1) == ValueType::kOther;
+  return (lone_argument && number.value < 3) || mask || key || null;
 }
 
 double Rounded(double value, const Syntax& syntax) {
