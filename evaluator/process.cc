@@ -37,16 +37,14 @@ Descriptor Raised(int fd) {
   return Descriptor(low.valid() ? fcntl(fd, F_DUPFD_CLOEXEC, kChildDescriptors) : -1);
 }
 
-absl::StatusOr<int> LoadWarden() {
-  const Descriptor file(memfd_create("step-warden", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  int raised = -1;
+absl::StatusOr<Descriptor> LoadWarden() {
+  Descriptor file = Raised(memfd_create("step-warden", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!file.valid() ||
       std::cmp_not_equal(write(file.get(), kWardenImage, kWardenImageSize), kWardenImageSize) ||
-      fcntl(file.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) != 0 ||
-      (raised = fcntl(file.get(), F_DUPFD_CLOEXEC, kChildDescriptors)) < 0) {
+      fcntl(file.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
     return absl::ErrnoToStatus(errno, "cannot load the program that watches steps");
   }
-  return raised;
+  return file;
 }
 
 struct Channel {
@@ -126,14 +124,14 @@ bool Collect(int control, int output, int error, int64_t output_limit, Outcome& 
 
 absl::StatusOr<Outcome> RunWarden(std::vector<std::string> wrapper, const warden::Order& order,
                                   int64_t output_limit, const std::stop_token& stop) {
-  static const auto& image = *new absl::StatusOr<int>(LoadWarden());
+  static const auto& image = *new absl::StatusOr<Descriptor>(LoadWarden());
   RETURN_IF_ERROR(image.status());
   ASSIGN_OR_RETURN(Channel control, OpenChannel(/*two_way=*/true));
   ASSIGN_OR_RETURN(Channel output, OpenChannel(/*two_way=*/false));
   ASSIGN_OR_RETURN(Channel error, OpenChannel(/*two_way=*/false));
   wrapper.emplace_back(kWardenPath);
   ASSIGN_OR_RETURN(const pid_t pid, Spawn(wrapper, {control.theirs.get(), output.theirs.get(),
-                                                    error.theirs.get(), *image}));
+                                                    error.theirs.get(), image->get()}));
   for (Channel* channel : {&control, &output, &error}) channel->theirs = Descriptor();
 
   const int socket = control.ours.get();
