@@ -66,3 +66,22 @@ cc_test(
         ":text",
     ],
 )
+
+cc_library(
+    name = "durations",
+    hdrs = ["durations.h"],
+    deps = [
+        "@conda//:absl",
+        "@conda//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "rpc",
+    hdrs = ["rpc.h"],
+    deps = [
+        ":files",
+        ":text",
+        "@conda//:grpc",
+    ],
+)

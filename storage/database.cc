@@ -14,18 +14,17 @@ int Bind(sqlite3_stmt* statement, int index, const Database::Argument& argument)
   // A null pointer would bind NULL, where an empty value is meant.
   const auto data = [](std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); };
   return std::visit(
-      absl::Overload{
-          [&](std::nullopt_t) { return sqlite3_bind_null(statement, index); },
-          [&](int64_t value) { return sqlite3_bind_int64(statement, index, value); },
-          [&](double value) { return sqlite3_bind_double(statement, index, value); },
-          [&](std::string_view text) {
-            return sqlite3_bind_text64(statement, index, data(text), text.size(), SQLITE_STATIC,
-                                       SQLITE_UTF8);
-          },
-          [&](Database::Blob blob) {
-            return sqlite3_bind_blob64(statement, index, data(blob.bytes), blob.bytes.size(),
-                                       SQLITE_STATIC);
-          }},
+      absl::Overload{[&](std::nullopt_t) { return sqlite3_bind_null(statement, index); },
+                     [&](int64_t value) { return sqlite3_bind_int64(statement, index, value); },
+                     [&](double value) { return sqlite3_bind_double(statement, index, value); },
+                     [&](std::string_view text) {
+                       return sqlite3_bind_text64(statement, index, data(text), text.size(),
+                                                  SQLITE_STATIC, SQLITE_UTF8);
+                     },
+                     [&](Database::Blob blob) {
+                       return sqlite3_bind_blob64(statement, index, data(blob.bytes),
+                                                  blob.bytes.size(), SQLITE_STATIC);
+                     }},
       argument);
 }
 

@@ -25,8 +25,9 @@ Message Decode(Database& database, std::string_view bytes) {
 template <typename Message>
 std::vector<Message> All(Database& database, const char* sql, Database::Arguments arguments) {
   std::vector<Message> messages;
-  database.Run(sql, arguments,
-               [&](const Row& row) { messages.push_back(Decode<Message>(database, row.Bytes(0))); });
+  database.Run(sql, arguments, [&](const Row& row) {
+    messages.push_back(Decode<Message>(database, row.Bytes(0)));
+  });
   return messages;
 }
 
@@ -130,10 +131,6 @@ std::vector<Rank> History::Ranking(int limit) const {
   return ranking;
 }
 
-void History::DeleteCandidates() {
-  database_->Run("DELETE FROM candidates WHERE experiment = ?", {uid_});
-}
-
 void History::PutTrial(const v1::Trial& trial) {
   database_->Run("INSERT INTO trials VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET record = ?4",
                  {uid_, trial.candidate_id(), trial.number(), Blob{trial.SerializeAsString()}});
@@ -205,6 +202,8 @@ absl::StatusOr<std::unique_ptr<Store>> Store::OpenReadOnly(const std::string& pa
 
 absl::Status Store::Commit() { return database_->Commit(); }
 
+absl::Status Store::status() const { return database_->status(); }
+
 int64_t Store::changes() const { return database_->changes(); }
 
 std::string Store::PutFile(std::string_view content) {
@@ -226,7 +225,8 @@ std::optional<std::string> Store::File(std::string_view digest) const {
 
 void Store::PutExperiment(const v1::Experiment& experiment) {
   database_->Run(
-      "INSERT INTO experiments VALUES (?1, ?2, 0, ?3) ON CONFLICT (uid) DO UPDATE SET record = ?3",
+      "INSERT INTO experiments VALUES (?1, ?2, 0, ?3) "
+      "ON CONFLICT (uid) DO UPDATE SET name = ?2, record = ?3",
       {experiment.uid(), experiment.name(), Blob{experiment.SerializeAsString()}});
 }
 

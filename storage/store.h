@@ -55,8 +55,6 @@ class History {
   std::optional<int> FindForm(std::string_view form_digest) const;
   // The best candidates that have a score, in order. A negative limit is none.
   std::vector<Rank> Ranking(int limit) const;
-  // Removes all candidates, with their trials and model calls.
-  void DeleteCandidates();
 
   // Trials are kept without their cases, which arrive one at a time.
   void PutTrial(const v1::Trial& trial);
@@ -92,6 +90,8 @@ class Store {
 
   // Returns once the changes are on disk.
   absl::Status Commit();
+  // The error that Commit would return, if there is one already.
+  absl::Status status() const;
   // Grows with every write.
   int64_t changes() const;
 
