@@ -141,8 +141,9 @@ class Reader {
         RETURN_IF_ERROR(
             ReadField(entry, Join(path + ".limits", entry.key), *limit, *step->mutable_limits()));
       } else {
-        return ErrorAt(file_.name, entry.line,
-                       ExplainUnknownKey(entry.key, KeysOf(type), *file_.config.GetDescriptor()));
+        return ErrorInFile(
+            file_.name, entry.line,
+            ExplainUnknownKey(entry.key, KeysOf(type), *file_.config.GetDescriptor()));
       }
     }
     return absl::OkStatus();
@@ -157,8 +158,8 @@ class Reader {
                          pb::Message& message) {
     const YamlNode& node = *entry.value;
     if (const auto [first, added] = file_.lines.emplace(path, entry.line); !added) {
-      return ErrorAt(file_.name, entry.line,
-                     absl::StrCat(path, ": it is already set on line ", first->second));
+      return ErrorInFile(file_.name, entry.line,
+                         absl::StrCat(path, ": it is already set on line ", first->second));
     }
     // A key whose contents were commented out.
     if (node.kind == Kind::kNull) return absl::OkStatus();
@@ -219,8 +220,8 @@ absl::Status ConfigFile::Error(std::string_view field, std::string_view message)
     const size_t cut = written.find_last_of(".[");
     written = written.substr(0, cut == std::string_view::npos ? 0 : cut);
   }
-  return ErrorAt(name, written.empty() ? 1 : lines.find(written)->second,
-                 absl::StrCat(field, field.empty() ? "" : ": ", message));
+  return ErrorInFile(name, written.empty() ? 1 : lines.find(written)->second,
+                     absl::StrCat(field, field.empty() ? "" : ": ", message));
 }
 
 absl::StatusOr<ConfigFile> ParseConfigFile(std::string_view bytes, std::string_view name) {

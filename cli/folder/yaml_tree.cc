@@ -205,8 +205,8 @@ std::string_view Remedy(std::string_view error, std::string_view line, std::stri
 absl::StatusOr<YamlNode::Pointer> ParseYaml(std::string_view bytes, std::string_view file) {
   std::string text = NormalizeText(bytes);
   if (const size_t bad = std::min(ValidUtf8Prefix(text), text.find('\0')); bad < text.size()) {
-    return ErrorAt(file, 1 + std::count(text.begin(), text.begin() + bad, '\n'),
-                   "this is not UTF-8 text: save the file as UTF-8");
+    return ErrorInFile(file, 1 + std::count(text.begin(), text.begin() + bad, '\n'),
+                       "this is not UTF-8 text: save the file as UTF-8");
   }
   if (!text.ends_with('\n')) text += '\n';
   // yaml-cpp overlooks an open quote unless text follows the last line break.
@@ -217,18 +217,18 @@ absl::StatusOr<YamlNode::Pointer> ParseYaml(std::string_view bytes, std::string_
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const Refusal& refusal) {
-    return ErrorAt(file, refusal.line, refusal.message);
+    return ErrorInFile(file, refusal.line, refusal.message);
   } catch (const YAML::Exception& error) {
     const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
     const int index = std::clamp<int>(error.mark.line, 0, lines.size() - 2);
-    return ErrorAt(file, index + 1,
-                   absl::StrCat("invalid YAML (", Abridge(error.msg, 200),
-                                "): ", Remedy(error.msg, lines[index], text)));
+    return ErrorInFile(file, index + 1,
+                       absl::StrCat("invalid YAML (", Abridge(error.msg, 200),
+                                    "): ", Remedy(error.msg, lines[index], text)));
   }
   return builder.root();
 }
 
-absl::Status ErrorAt(std::string_view file, int line, std::string_view message) {
+absl::Status ErrorInFile(std::string_view file, int line, std::string_view message) {
   return absl::InvalidArgumentError(
       ForTerminal(absl::StrCat(file, line > 0 ? absl::StrCat(":", line) : "", ": ", message)));
 }

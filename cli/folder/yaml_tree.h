@@ -32,11 +32,12 @@ struct YamlNode {
   std::vector<Entry> entries;
 };
 
-// Parses one document, whose size with its aliases expanded is bounded. Errors are as ErrorAt's.
+// Parses one document, whose size with its aliases expanded is bounded. Errors are as
+// ErrorInFile's.
 absl::StatusOr<YamlNode::Pointer> ParseYaml(std::string_view bytes, std::string_view file);
 
 // InvalidArgument, as `FILE:LINE: MESSAGE`, or without the line if it is 0.
-absl::Status ErrorAt(std::string_view file, int line, std::string_view message);
+absl::Status ErrorInFile(std::string_view file, int line, std::string_view message);
 
 }  // namespace elcano
 

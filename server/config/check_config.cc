@@ -157,8 +157,8 @@ class Checker {
   void CheckTemplate(const v1::ExperimentConfig& config) {
     Require(!config.template_().empty(), "template",
             "required: name the file that holds the evolve block");
-    Require(config.template__size() <= kMaxTemplateFiles, "template", "more than the limit of ",
-            kMaxTemplateFiles, " files");
+    Require(config.template__size() <= kMaxListedTemplates, "template", "more than the limit of ",
+            kMaxListedTemplates, " files");
     PathSet paths;
     for (int i = 0; i < config.template__size() && !error_; ++i) {
       const std::string& path = config.template_(i);

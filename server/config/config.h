@@ -14,7 +14,7 @@ namespace elcano {
 // The most that one experiment may have.
 inline constexpr int kMaxFiles = 20'000;
 inline constexpr int kMaxCases = 10'000;
-inline constexpr int kMaxTemplateFiles = 100;
+inline constexpr int kMaxListedTemplates = 100;
 inline constexpr size_t kMaxTemplateBytes = size_t{16} << 20;  // All of its files together.
 inline constexpr int kMaxStepCpus = 1024;
 

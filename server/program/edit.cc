@@ -17,7 +17,7 @@ absl::StatusOr<Program> ApplyReply(const Program& parent, std::string_view reply
         absl::StrCat("a reply may have ", kMaxReplyBytes >> 20, " MiB at most"));
   }
   ASSIGN_OR_RETURN(const std::string answer, FinalAnswer(reply));
-  ASSIGN_OR_RETURN(const Reply parsed, ParseReply(answer, parent.frame()));
+  ASSIGN_OR_RETURN(const ParsedReply parsed, ParseReply(answer, parent.frame()));
   if (parsed.edits.size() > kMaxEdits) {
     return absl::InvalidArgumentError(
         absl::StrCat("a reply may have ", kMaxEdits, " edits at most; rewrite the block instead"));

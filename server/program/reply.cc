@@ -85,9 +85,9 @@ absl::StatusOr<std::string> FinalAnswer(std::string_view reply) {
   return answer;
 }
 
-absl::StatusOr<Reply> ParseReply(std::string_view answer, const Template& frame) {
+absl::StatusOr<ParsedReply> ParseReply(std::string_view answer, const Template& frame) {
   const Lines lines = SplitLines(answer);
-  Reply reply;
+  ParsedReply reply;
   const Template::File* file = nullptr;
   const auto note_file = [&](std::string_view line) {
     if (const Template::File* named = NamedFile(line, frame)) file = named;

@@ -25,7 +25,7 @@ struct Fence {
   Lines code;
 };
 
-struct Reply {
+struct ParsedReply {
   std::vector<Edit> edits;
   std::vector<Fence> fences;
 };
@@ -34,7 +34,7 @@ struct Reply {
 absl::StatusOr<std::string> FinalAnswer(std::string_view reply);
 
 // The result has views into `answer`. Code with markers and no fence counts as fenced.
-absl::StatusOr<Reply> ParseReply(std::string_view answer, const Template& frame);
+absl::StatusOr<ParsedReply> ParseReply(std::string_view answer, const Template& frame);
 
 }  // namespace elcano
 
