@@ -1,0 +1,78 @@
+// What the parts of one running experiment share.
+#ifndef ELCANO_SERVER_CONTEXT_H_
+#define ELCANO_SERVER_CONTEXT_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "base/random.h"
+#include "elcano/v1/experiment.pb.h"
+#include "server/effects.h"
+#include "server/job_queue.h"
+#include "server/program/program.h"
+#include "server/search/population.h"
+#include "storage/store.h"
+
+namespace elcano {
+
+// What all experiments share. The Coordinator owns it.
+struct World {
+  Store& store;
+  JobQueue jobs;
+  Effects effects;
+  absl::Time now;
+};
+
+inline KnobValues ValuesOf(const v1::Trial& trial) {
+  return {trial.point().begin(), trial.point().end()};
+}
+
+inline Blocks BlocksOf(const v1::Candidate& candidate) {
+  return {candidate.blocks().begin(), candidate.blocks().end()};
+}
+
+// For these two, only a damaged database gives an error.
+absl::StatusOr<Program> ProgramOf(const Template& frame, const v1::Candidate& candidate);
+absl::StatusOr<KnobValues> ValuesFor(const Program& program, const v1::Trial& trial);
+
+struct Context {
+  // Each use of randomness has a stream of its own, so that resuming changes none of them.
+  enum class Stream : uint64_t { kProposal, kTuning };
+
+  Random RandomFor(Stream stream, int candidate) const;
+  double MeritOf(double score) const;
+  v1::Progress& progress() { return *record.mutable_progress(); }
+
+  // Makes `program` the candidate's.
+  static void Assign(const Program& program, v1::Candidate& candidate);
+  // The next candidate, which counts against the budget.
+  v1::Candidate NewCandidate();
+  void Save(const v1::Candidate& candidate);
+  // Saves it as FAILED if it has a failure, and else as SCORED and a possible parent.
+  void Finish(v1::Candidate& candidate);
+  // Makes the leader on the train cases the record's `best`.
+  void UpdateBest();
+
+  World& world;
+  History history;
+  v1::Experiment record;
+  const Template frame;
+  // With its defaults filled in.
+  v1::ExperimentConfig config;
+  v1::Cases cases;
+  std::string harness_digest;
+  Population population;
+  int finish_order = 0;
+  // Candidates in a row that gave nothing to run.
+  int barren_streak = 0;
+};
+
+// The digest by which duplicates are found.
+std::string FormDigest(const Program& program);
+
+}  // namespace elcano
+
+#endif  // ELCANO_SERVER_CONTEXT_H_

@@ -1,0 +1,542 @@
+// Drives the coordinator's logic with a scripted worker, model and clock.
+#include "server/coordinator.h"
+
+#include <deque>
+#include <functional>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/testing.h"
+#include "google/protobuf/text_format.h"
+#include "re2/re2.h"
+#include "server/queries.h"
+#include "server/scores.h"
+
+namespace elcano {
+namespace {
+
+using enum absl::StatusCode;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+using State = v1::Experiment;
+
+constexpr char kModel[] = "openai/scripted";
+
+std::string Source(std::string_view body) {
+  return absl::StrCat("// EVOLVE-BLOCK-START\n", body, "\n// EVOLVE-BLOCK-END\n");
+}
+
+// Candidates say what they score: `train = 3;` on train cases, `validation = 2;` on validation
+// cases and so on. `x = 7;` adds a hill with its top there. A word can make a step fail.
+v1::JobResult Pretend(const v1::Job& job) {
+  v1::JobResult result;
+  if (job.kind() == v1::Job::SETUP) return result;
+  const std::string& source = job.sources(0).content();
+  const bool runtime = !job.knob_variables().empty();
+  const auto fail = [&](v1::Failure::Kind kind) {
+    result.mutable_failure()->set_kind(kind);
+    result.mutable_failure()->set_log("log of " + v1::Failure::Kind_Name(kind));
+    return result;
+  };
+  if (absl::StrContains(source, "typo") ||
+      (runtime && absl::StrContains(source, "needs_constant"))) {
+    return fail(v1::Failure::BUILD_FAILED);
+  }
+  if (job.kind() == v1::Job::VERIFY && absl::StrContains(source, "unsound")) {
+    return fail(v1::Failure::STEP_FAILED);
+  }
+  if (job.kind() != v1::Job::CASE) return result;
+  const std::string split = job.case_name().substr(0, job.case_name().find('_'));
+  if (absl::StrContains(source, "crash_on_" + split)) return fail(v1::Failure::CRASHED);
+  double score = 0, x = 7;
+  RE2::PartialMatch(source, split + R"( = (-?\d+);)", &score);
+  if (runtime) {
+    EXPECT_TRUE(absl::SimpleAtod(job.knob_variables().begin()->second, &x));
+  } else {
+    RE2::PartialMatch(source, R"(x = (\d+);)", &x);
+  }
+  (*result.mutable_case_result()->mutable_metrics())["gain"] = score - (x - 7) * (x - 7);
+  result.mutable_case_result()->set_feedback("feedback of " + job.case_name());
+  return result;
+}
+
+class CoordinatorTest : public ::testing::Test {
+ protected:
+  CoordinatorTest() {
+    worker_.set_id("worker");
+    worker_.set_slots(1);
+    Restart();
+  }
+
+  // As after `kill -9`: what was not committed is gone, and so are the effects under way.
+  void Restart() {
+    coordinator_.reset();
+    store_.reset();
+    store_ = *Store::Open(folder_.path() / "elcano.db");
+    options_.entropy++;
+    coordinator_ = std::make_unique<Coordinator>(*store_, options_);
+    coordinator_->SetTime(now_);
+    ASSERT_OK(coordinator_->ResumeAll());
+    calls_.clear();
+    suggestions_.clear();
+  }
+
+  static v1::SubmitExperimentRequest Request(std::string_view seed, std::string_view config = "") {
+    v1::SubmitExperimentRequest request;
+    request.set_name("e");
+    request.set_model(kModel);
+    EXPECT_TRUE(google::protobuf::TextFormat::MergeFromString(
+        absl::StrCat(R"(goal: "the goal" template: "p.cc" build {command: "b"} run {command: "r"}
+                        cases {train: ["train_a", "train_b"] validation: "validation_a"
+                               test: "test_a"}
+                        objectives {maximize: "gain"} )",
+                     config),
+        request.mutable_spec()->mutable_config()));
+    v1::File& file = *request.mutable_spec()->add_templates();
+    file.set_path("p.cc");
+    file.set_content(Source(seed));
+    return request;
+  }
+
+  void Turn() {
+    ASSERT_OK(coordinator_->Commit());
+    ASSERT_OK(coordinator_->Advance());
+    ASSERT_OK(coordinator_->Commit());
+    Effects effects = coordinator_->TakeEffects();
+    for (ModelRequest& request : effects.model_requests) {
+      prompts_.push_back(request.prompt.user);
+      calls_.push_back(std::move(request));
+    }
+    for (SuggestionRequest& request : effects.suggestion_requests) {
+      suggestions_.push_back(std::move(request));
+    }
+  }
+
+  void Wait(absl::Duration time) { coordinator_->SetTime(now_ += time); }
+
+  void Answer(const ModelRequest& call) {
+    const size_t index = call.key.candidate - 1;
+    const std::string body =
+        index < replies_.size() ? replies_[index] : absl::StrCat("other = ", index, ";");
+    coordinator_->OnReply(call.key, Reply{.text = absl::StrCat("```\n", body, "\n```")});
+  }
+
+  v1::CompleteJobRequest Do(const v1::LeaseJobResponse& lease, const std::string& worker) {
+    jobs_.push_back(lease.job());
+    v1::CompleteJobRequest request;
+    request.set_worker_id(worker);
+    *request.mutable_lease() = lease.lease();
+    *request.mutable_result() = work_(lease.job());
+    return request;
+  }
+
+  // Handles one thing that is due. Returns whether there was one.
+  bool Step() {
+    v1::HeartbeatRequest heartbeat;
+    *heartbeat.mutable_worker() = worker_;
+    coordinator_->Heartbeat(heartbeat);
+    Turn();
+    if (!suggestions_.empty()) {
+      coordinator_->OnSuggestion(suggestions_[0].key, tuner::Suggest(suggestions_[0].study));
+      suggestions_.pop_front();
+    } else if (const auto lease = coordinator_->Lease(worker_)) {
+      Wait(absl::Seconds(1));
+      coordinator_->Complete(Do(*lease, worker_.id()));
+    } else if (!calls_.empty() && model_answers_) {
+      Answer(calls_.front());
+      calls_.pop_front();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  v1::Experiment Settle() {
+    for (int idle = 0; idle < 3 && !HasFailure();) idle = Step() ? 0 : idle + 1;
+    return *coordinator_->Get("");
+  }
+
+  v1::Experiment Run(const v1::SubmitExperimentRequest& request) {
+    EXPECT_OK(coordinator_->Submit(request));
+    return Settle();
+  }
+
+  v1::GetCandidateResponse Details(int id) {
+    v1::GetCandidateRequest request;
+    request.set_id(id);
+    return *GetCandidate(*store_, request);
+  }
+
+  TempFolder folder_ = *TempFolder::Create();
+  CoordinatorOptions options_ = {.models = {kModel},
+                                 .keys = Keys({{"OPENAI_API_KEY", "sk-made-up-for-a-test"}})};
+  absl::Time now_ = absl::FromUnixSeconds(1'000'000);
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<Coordinator> coordinator_;
+  v1::WorkerInfo worker_;
+  std::function<v1::JobResult(const v1::Job&)> work_ = Pretend;
+  bool model_answers_ = true;
+  // By candidate, from 1.
+  std::vector<std::string> replies_;
+  std::deque<ModelRequest> calls_;
+  std::deque<SuggestionRequest> suggestions_;
+  std::vector<std::string> prompts_;
+  std::vector<v1::Job> jobs_;
+};
+
+constexpr char kKnob[] = "x = TUNE_INT(x, 5, 4, 8);";
+
+TEST_F(CoordinatorTest, TunesTheSeedAndShowsTheResultInPrompts) {
+  replies_ = {"typo;"};
+  const v1::Experiment result = Run(Request(kKnob, "budget {candidates: 2}"));
+  EXPECT_EQ(result.state(), State::FINISHED);
+  EXPECT_EQ(result.baseline().score(), -4);
+  EXPECT_EQ(Details(0).candidate().knobs().at("x").number_value(), 7);
+  EXPECT_EQ(Details(0).candidate().trial_count(), 5) << "the knob has five values";
+  ASSERT_EQ(prompts_.size(), 2);
+  EXPECT_THAT(prompts_[0], HasSubstr("the goal"));
+  EXPECT_THAT(prompts_[0], HasSubstr("TUNE_INT(x, 7, 4, 8)"));
+  EXPECT_THAT(prompts_[0], HasSubstr("feedback of train_b"));
+  EXPECT_THAT(prompts_[1], HasSubstr("log of BUILD_FAILED"));
+  EXPECT_EQ(Details(1).model_calls(0).prompt(), prompts_[0]);
+  EXPECT_THAT(Details(1).candidate().parent_ids(), ElementsAre(0));
+}
+
+TEST_F(CoordinatorTest, ValidationChoosesAndTestOnlyReports) {
+  replies_ = {"train = 9; validation = 1; test = 9;", "train = 5; validation = 2; test = -3;",
+              "train = -1; validation = 8;"};
+  v1::Experiment result = Run(Request("train = 0;", "budget {candidates: 3}"));
+  EXPECT_EQ(result.best().id(), 2);
+  EXPECT_EQ(result.best().score(), 5);
+  EXPECT_EQ(result.best().validation().score(), 2);
+  EXPECT_EQ(result.best().test().score(), -3);
+  EXPECT_FALSE(Details(1).trials(0).has_test());
+
+  // The second run has measured validation and test cases to leak.
+  Run(Request("train = 0;", "budget {candidates: 6}"));
+  EXPECT_EQ(prompts_.size(), 6);
+  EXPECT_THAT(prompts_, Each(Not(HasSubstr("validation_a"))));
+  EXPECT_THAT(prompts_, Each(Not(HasSubstr("test_a"))));
+}
+
+TEST_F(CoordinatorTest, TheBaselineWinsWhenLeadersOverfit) {
+  replies_ = {"train = 9; validation = -1;"};
+  EXPECT_EQ(Run(Request("train = 0;", "budget {candidates: 1}")).best().id(), 0);
+}
+
+TEST_F(CoordinatorTest, ALeaderMustRunOnValidationAndPassVerify) {
+  for (int i = 0; i < 5; ++i) replies_.push_back(absl::StrCat("train = 1", i, "; unsound;"));
+  replies_.insert(replies_.end(), {"train = 20; crash_on_validation;", "train = 1;"});
+  const auto result = Run(Request("train = 0;", R"(verify {command: "v"} budget {candidates: 7})"));
+  EXPECT_EQ(result.best().id(), 7);
+  EXPECT_EQ(Details(5).trials(0).verify().failure().kind(), v1::Failure::STEP_FAILED);
+}
+
+TEST_F(CoordinatorTest, MinimizesWithoutNegatingScores) {
+  replies_ = {"train = 9;", "train = 2;"};
+  v1::SubmitExperimentRequest request = Request("train = 5;", "budget {candidates: 2}");
+  v1::Objective& objective = *request.mutable_spec()->mutable_config()->mutable_objectives(0);
+  objective.set_minimize("gain");
+  objective.set_aggregate(v1::Objective::SUM);
+  EXPECT_EQ(Run(request).best().score(), 4);
+}
+
+TEST_F(CoordinatorTest, NamesEachFailureAndGoesOn) {
+  replies_ = {"typo;", "crash_on_train;", "train = 0;  // the same", "x = TUNE_INT(x);",
+              "train = 1;"};
+  const v1::Experiment result = Run(Request("train = 0;", "budget {candidates: 5}"));
+  EXPECT_EQ(result.best().id(), 5);
+  EXPECT_EQ(result.progress().failed_candidates(), 4);
+  std::vector<v1::Failure::Kind> kinds;
+  for (int id = 1; id <= 4; ++id) {
+    EXPECT_FALSE(Details(id).candidate().has_score());
+    kinds.push_back(Details(id).candidate().failure().kind());
+  }
+  EXPECT_THAT(kinds, ElementsAre(v1::Failure::BUILD_FAILED, v1::Failure::CRASHED,
+                                 v1::Failure::DUPLICATE, v1::Failure::BAD_EDIT));
+}
+
+TEST_F(CoordinatorTest, RuntimeKnobsShareABuildAndTheWinnerIsMeasuredAsExported) {
+  const v1::Experiment result = Run(Request(kKnob, "knobs: RUNTIME budget {candidates: 0}"));
+  std::set<std::string> builds;
+  for (const v1::Job& job : jobs_) {
+    if (!job.knob_variables().empty()) builds.insert(job.build_key());
+  }
+  EXPECT_EQ(builds.size(), 1);
+  EXPECT_EQ(Details(0).trials(result.best().trial()).train().cases_size(), 2);
+  EXPECT_EQ(ExportCandidate(*store_, {})->files(0).content(), Source("x = 7;"));
+}
+
+TEST_F(CoordinatorTest, FallsBackOnLiterals) {
+  const auto result = Run(
+      Request(absl::StrCat(kKnob, " needs_constant;"), "knobs: RUNTIME budget {candidates: 0}"));
+  EXPECT_TRUE(Details(0).candidate().needs_literals());
+  EXPECT_EQ(Details(0).candidate().trial_count(), 5);
+  EXPECT_EQ(result.best().score(), 0);
+}
+
+TEST_F(CoordinatorTest, AFailingSeedStopsBeforeAnyCallAndIsReplacedWhenMended) {
+  for (const char* seed : {"typo;", "crash_on_train;", "crash_on_test;"}) {
+    const v1::Experiment result = Run(Request(seed));
+    EXPECT_EQ(result.state(), State::FAILED);
+    EXPECT_EQ(result.problem().kind(), v1::Failure::SEED_FAILED);
+    EXPECT_EQ(result.name(), "e");
+  }
+  EXPECT_THAT(prompts_, IsEmpty());
+  EXPECT_EQ(Run(Request("train = 0;", "budget {candidates: 1}")).name(), "e");
+}
+
+TEST_F(CoordinatorTest, RefusesBadSubmissions) {
+  EXPECT_THAT(coordinator_->Submit(Request("x = TUNE_INT(x, 9, 0, 1);")),
+              IsError(kInvalidArgument, "p.cc:2"));
+  EXPECT_THAT(coordinator_->Submit(Request("// sk-made-up-for-a-test")),
+              IsError(kInvalidArgument, "p.cc holds the key in $OPENAI_API_KEY"));
+  EXPECT_THAT(coordinator_->UploadFile("sk-made-up-for-a-test"), IsError(kInvalidArgument, "key"));
+  EXPECT_THAT(coordinator_->Submit(Request("", "budget {dollars: 5}")),
+              IsError(kInvalidArgument, "prices"));
+  v1::SubmitExperimentRequest request = Request("");
+  request.set_model("openai/another");
+  EXPECT_THAT(coordinator_->Submit(request),
+              IsError(kInvalidArgument, "it offers openai/scripted"));
+  EXPECT_THAT(coordinator_->Get(""), IsError(kNotFound, "no experiment"));
+}
+
+TEST_F(CoordinatorTest, AnotherDigestIsAnotherExperiment) {
+  Run(Request("train = 0;", "budget {candidates: 1}"));
+  auto changed = coordinator_->Submit(Request("train = 1;", R"(vars {key: "k" value: "v"})"));
+  EXPECT_EQ(changed->experiment().name(), "e-2");
+  EXPECT_THAT(changed->differences(), ElementsAre("template p.cc", "variable k"));
+  ASSERT_OK(coordinator_->Cancel("e-2"));
+
+  jobs_.clear();
+  auto request =
+      Request("train = 0;", R"(goal: "new" limits {memory: 999999999} budget {candidates: 1})");
+  request.mutable_spec()->mutable_templates(0)->set_content(
+      "\xEF\xBB\xBF// EVOLVE-BLOCK-START\r\ntrain = 0;\r\n// EVOLVE-BLOCK-END\r\n");
+  const v1::Experiment again = Run(request);
+  EXPECT_EQ(again.name(), "e");
+  EXPECT_EQ(again.state(), State::FINISHED);
+  EXPECT_THAT(jobs_, IsEmpty());
+}
+
+TEST_F(CoordinatorTest, KeepsEachBudget) {
+  v1::SubmitExperimentRequest request = Request(kKnob, "budget {trials: 3}");
+  EXPECT_EQ(Run(request).progress().trials(), 3);
+  v1::Budget& budget = *request.mutable_spec()->mutable_config()->mutable_budget();
+  budget.set_trials(7);
+  EXPECT_EQ(Run(request).progress().trials(), 7);
+  EXPECT_EQ(Details(0).candidate().trial_count(), 5) << "the seed was cut short, and goes on";
+
+  replies_ = {"", "", "train = 1;", "train = 5;"};
+  budget.set_trials(1000);
+  budget.set_target(5);
+  EXPECT_EQ(Run(request).progress().candidates(), 4);
+
+  budget.clear_target();
+  budget.mutable_time()->set_seconds(100);
+  const v1::Experiment result = Run(request);
+  EXPECT_EQ(result.state(), State::FINISHED);
+  EXPECT_NEAR(result.progress().time().seconds(), 101, 2);
+}
+
+TEST_F(CoordinatorTest, ASearchThatYieldsNoTrialsEnds) {
+  replies_.assign(200, "train = 0;");
+  const v1::Experiment result = Run(Request("train = 0;", "budget {trials: 5}"));
+  EXPECT_EQ(result.state(), State::FINISHED);
+  EXPECT_EQ(result.progress().candidates(), 100);
+}
+
+TEST_F(CoordinatorTest, MutationsProposeWithoutAModel) {
+  v1::SubmitExperimentRequest request = Request("train = 3;", "budget {candidates: 4}");
+  request.clear_model();
+  EXPECT_EQ(Run(request).progress().finished_candidates(), 4);
+  EXPECT_THAT(Details(1).candidate().proposer(), HasSubstr("mutation/"));
+  EXPECT_THAT(prompts_, IsEmpty());
+}
+
+TEST_F(CoordinatorTest, AModelErrorPausesAndCostsNoCandidate) {
+  model_answers_ = false;
+  Run(Request("train = 0;", "budget {candidates: 1}"));
+  coordinator_->OnReply(calls_.front().key, absl::UnauthenticatedError("bad key"));
+  calls_.clear();
+  model_answers_ = true;
+  EXPECT_EQ(Settle().problem().message(), "bad key");
+  ASSERT_OK(coordinator_->Resume("e"));
+  EXPECT_EQ(Settle().progress().failed_candidates(), 0);
+  EXPECT_TRUE(Details(1).candidate().has_score());
+}
+
+TEST_F(CoordinatorTest, AStoredReplyIsNotAskedForAgain) {
+  model_answers_ = false;
+  Run(Request("train = 0;", "budget {candidates: 1}"));
+  Answer(calls_.front());
+  ASSERT_OK(coordinator_->Commit());
+  Restart();
+  EXPECT_EQ(Settle().state(), State::FINISHED);
+  EXPECT_EQ(prompts_.size(), 1);
+}
+
+TEST_F(CoordinatorTest, PausesCancelsAndDeletes) {
+  ASSERT_OK(coordinator_->Submit(Request(kKnob)));
+  for (int i = 0; i < 10; ++i) Step();
+  EXPECT_THAT(coordinator_->Delete("e"), IsError(kFailedPrecondition, "pause or cancel"));
+  ASSERT_OK(coordinator_->Pause("e"));
+  const size_t done = jobs_.size();
+  Settle();
+  Restart();
+  EXPECT_EQ(Settle().state(), State::PAUSED);
+  EXPECT_EQ(jobs_.size(), done);
+  ASSERT_OK(coordinator_->Resume("e"));
+  for (int i = 0; i < 3; ++i) Step();
+  EXPECT_GT(jobs_.size(), done);
+  EXPECT_EQ(coordinator_->Cancel("e")->state(), State::CANCELLED);
+  EXPECT_THAT(coordinator_->Resume("e"), IsError(kFailedPrecondition, "cancelled"));
+  EXPECT_EQ(coordinator_->Lease(worker_), std::nullopt);
+  ASSERT_OK(coordinator_->Delete("e"));
+  EXPECT_THAT(coordinator_->Get("e"), IsError(kNotFound, "no experiment"));
+}
+
+TEST_F(CoordinatorTest, AUsersCandidateReopensAFinishedSearch) {
+  Run(Request("train = 0;", "budget {candidates: 0}"));
+  v1::ProposeCandidateRequest request;
+  v1::File& file = *request.add_files();
+  file.set_path("p.cc");
+  file.set_content("changed;\n" + Source("train = 4;"));
+  EXPECT_THAT(coordinator_->Propose(request), IsError(kInvalidArgument, "p.cc"));
+  file.set_content(Source("train = 4;"));
+  EXPECT_EQ(coordinator_->Propose(request)->id(), 1);
+  EXPECT_THAT(coordinator_->Propose(request), IsError(kAlreadyExists, "candidate 1"));
+  EXPECT_EQ(Settle().best().score(), 4);
+}
+
+TEST_F(CoordinatorTest, ASoleWorkerThatKeepsFailingPausesAndBlamesNoCandidate) {
+  options_.sole_worker = true;
+  Restart();
+  work_ = [](const v1::Job&) {
+    v1::JobResult result;
+    result.set_worker_fault("disk full");
+    return result;
+  };
+  EXPECT_THAT(Run(Request("train = 0;")).problem().message(), HasSubstr("disk full"));
+  EXPECT_FALSE(Details(0).candidate().has_failure());
+}
+
+TEST_F(CoordinatorTest, KeepsOnlyEnoughCallsInFlight) {
+  worker_.set_slots(4);
+  model_answers_ = false;
+  Run(Request("train = 0;"));
+  EXPECT_EQ(calls_.size(), 3) << "two trials of two cases fill the slots, and one covers the gaps";
+}
+
+// Three workers, two experiments, and every fault at once. Whatever happens, each candidate ends
+// with the score that it deserves, and what was acknowledged is never asked for again.
+TEST_F(CoordinatorTest, FaultsChangeNoScore) {
+  for (int i = 0; i < 6; ++i) replies_.push_back(absl::StrCat("train = ", i + 1, "; ", kKnob));
+  replies_[2] = "crash_on_train;";
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::vector<std::string> names = {absl::StrCat("a", seed), absl::StrCat("b", seed)};
+    for (const std::string& name : names) {
+      auto request =
+          Request("train = 0;", R"(setup {command: "s"} knobs: RUNTIME budget {candidates: 6})");
+      request.set_name(name);
+      ASSERT_OK(coordinator_->Submit(request));
+    }
+    ASSERT_OK(coordinator_->Commit());
+    std::vector<v1::CompleteJobRequest> in_transit;
+    std::set<std::string> acknowledged_jobs;
+    std::set<std::pair<std::string, int>> acknowledged_replies;
+    const auto finished = [&](const std::string& name) {
+      return coordinator_->Get(name)->state() == State::FINISHED;
+    };
+    for (int step = 0; !std::ranges::all_of(names, finished); ++step) {
+      ASSERT_LT(step, 20'000);
+      Wait(absl::Milliseconds(300));
+      v1::HeartbeatRequest heartbeat;
+      v1::WorkerInfo& worker = *heartbeat.mutable_worker();
+      worker.set_id(absl::StrCat("worker ", random.Index(3)));
+      worker.set_slots(2);
+      coordinator_->Heartbeat(heartbeat);
+      if (const auto lease = coordinator_->Lease(worker)) {
+        ASSERT_FALSE(acknowledged_jobs.contains(lease->job().id())) << lease->job().id();
+        v1::CompleteJobRequest result = Do(*lease, worker.id());
+        if (random.Chance(0.05)) result.mutable_result()->set_worker_fault("flaky");
+        if (random.Chance(0.95)) in_transit.push_back(result);
+        if (random.Chance(0.1)) in_transit.push_back(result);
+      }
+      std::string job;
+      if (!in_transit.empty() && random.Chance(0.7)) {
+        const auto result = in_transit.begin() + random.Index(in_transit.size());
+        coordinator_->Complete(*result);
+        if (result->result().worker_fault().empty() && result->result().has_case_result()) {
+          job = result->lease().job_id();
+        }
+        in_transit.erase(result);
+      }
+      if (!suggestions_.empty()) {
+        coordinator_->OnSuggestion(suggestions_[0].key, tuner::Suggest(suggestions_[0].study));
+        suggestions_.pop_front();
+      }
+      std::pair<std::string, int> reply;
+      if (!calls_.empty() && random.Chance(0.2)) {
+        reply = {calls_.back().key.experiment, calls_.back().key.candidate};
+        ASSERT_FALSE(acknowledged_replies.contains(reply));
+        Answer(calls_.back());
+        calls_.pop_back();
+      }
+      if (random.Chance(0.02)) {
+        Restart();
+      } else {
+        ASSERT_OK(coordinator_->Commit());
+        acknowledged_jobs.insert(job);
+        acknowledged_replies.insert(reply);
+        if (random.Chance(0.02)) Restart();
+      }
+      ASSERT_NO_FATAL_FAILURE(Turn());
+    }
+    for (const std::string& name : names) {
+      const v1::Experiment result = *coordinator_->Get(name);
+      EXPECT_EQ(result.best().id(), 6);
+      EXPECT_EQ(result.best().score(), 6);
+      EXPECT_EQ(result.progress().finished_candidates(), 6);
+      EXPECT_EQ(result.progress().trials(), 1 + 5 * 5 + 1);
+      for (const v1::Candidate& candidate : store_->HistoryOf(result.uid()).CandidatesFrom(1, 10)) {
+        EXPECT_EQ(candidate.score(), candidate.id() == 3 ? 0 : candidate.id());
+        EXPECT_EQ(candidate.trial_count(), candidate.id() == 3 ? 1 : 5);
+      }
+    }
+  }
+}
+
+TEST(Aggregate, CombinesAsAskedAndRefusesWhatIsUndefined) {
+  const auto combine = [](v1::Objective::Aggregate aggregate, double a, double b) {
+    v1::ExperimentConfig config;
+    config.add_objectives()->set_maximize("m");
+    config.mutable_objectives(0)->set_aggregate(aggregate);
+    std::map<int, v1::CaseResult> cases;
+    cases[0].mutable_metrics()->insert({{"m", a}, {"partial", 1}});
+    cases[1].mutable_metrics()->insert({"m", b});
+    return Aggregate(config, cases);
+  };
+  EXPECT_EQ(combine(v1::Objective::MEAN, 2, 8).score(), 5);
+  EXPECT_EQ(combine(v1::Objective::MEAN, 2, 8).metrics().size(), 1);
+  EXPECT_EQ(combine(v1::Objective::MEAN, 1e308, 1e308).score(), 1e308);
+  EXPECT_EQ(combine(v1::Objective::GEOMEAN, 2, 8).score(), 4);
+  EXPECT_EQ(combine(v1::Objective::SUM, 2, 8).score(), 10);
+  EXPECT_EQ(combine(v1::Objective::MIN, 2, 8).score(), 2);
+  EXPECT_EQ(combine(v1::Objective::MAX, 2, 8).score(), 8);
+  EXPECT_EQ(combine(v1::Objective::GEOMEAN, -2, -8).failure().kind(),
+            v1::Failure::NON_FINITE_SCORE);
+  EXPECT_EQ(combine(v1::Objective::SUM, 1e308, 1e308).failure().kind(),
+            v1::Failure::NON_FINITE_SCORE);
+}
+
+}  // namespace
+}  // namespace elcano

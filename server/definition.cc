@@ -1,0 +1,126 @@
+#include "server/definition.h"
+
+#include <map>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "base/digest.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "server/config/config.h"
+#include "server/program/program.h"
+
+namespace elcano {
+namespace {
+
+// What it is -> its value. Spelled out, since a serialized proto may change between releases, and
+// a changed digest would stop stored experiments from resuming.
+using Parts = std::map<std::string, std::string>;
+
+template <typename Strings>
+std::string DigestOf(const Strings& strings) {
+  DigestBuilder digest;
+  for (const std::string& text : strings) digest.Add(text);
+  return digest.Finish();
+}
+
+std::string DigestOfParts(const Parts& parts) {
+  DigestBuilder digest;
+  for (const auto& [name, value] : parts) digest.Add(name).Add(value);
+  return digest.Finish();
+}
+
+void AddStep(std::string_view name, const v1::Step& step, Parts& parts) {
+  if (step.command().empty()) return;
+  parts[absl::StrCat("the ", name, " step")] = DigestOf(step.outputs()) + step.command();
+}
+
+Parts SetupParts(const v1::ExperimentSpec& spec) {
+  Parts parts;
+  AddStep("setup", spec.config().setup(), parts);
+  AddStep("fingerprint", spec.config().fingerprint(), parts);
+  for (const auto& [key, value] : spec.config().vars()) parts["variable " + key] = value;
+  for (const v1::FileRef& file : spec.files()) {
+    parts["file " + file.path()] = file.digest() + (file.executable() ? "x" : "");
+  }
+  return parts;
+}
+
+Parts ScoreParts(const v1::ExperimentSpec& spec) {
+  const v1::ExperimentConfig config = WithDefaults(spec.config());
+  Parts parts = SetupParts(spec);
+  AddStep("build", config.build(), parts);
+  AddStep("run", config.run(), parts);
+  AddStep("score", config.score(), parts);
+  AddStep("verify", config.verify(), parts);
+  parts["the list of templates"] = DigestOf(config.template_());
+  for (const v1::File& file : spec.templates()) {
+    parts["template " + file.path()] = NormalizeText(file.content());
+  }
+  parts["the knobs setting"] = absl::StrCat(config.knobs());
+  parts["the train cases"] = DigestOf(config.cases().train());
+  parts["the validation cases"] = DigestOf(config.cases().validation());
+  parts["the test cases"] = DigestOf(config.cases().test());
+  DigestBuilder objectives;
+  for (const v1::Objective& objective : config.objectives()) {
+    objectives.Add(objective.maximize()).Add(objective.minimize());
+    objectives.Add(absl::StrCat(objective.aggregate()));
+  }
+  parts["the objectives"] = objectives.Finish();
+  return parts;
+}
+
+}  // namespace
+
+std::vector<SourceFile> ToSources(const google::protobuf::RepeatedPtrField<v1::File>& files) {
+  std::vector<SourceFile> sources;
+  for (const v1::File& file : files) sources.push_back({file.path(), file.content()});
+  return sources;
+}
+
+google::protobuf::RepeatedPtrField<v1::File> ToFiles(const std::vector<SourceFile>& sources) {
+  google::protobuf::RepeatedPtrField<v1::File> files;
+  for (const SourceFile& source : sources) {
+    v1::File& file = *files.Add();
+    file.set_path(source.path);
+    file.set_content(source.content);
+  }
+  return files;
+}
+
+absl::StatusOr<Template> ParseTemplate(const v1::ExperimentSpec& spec, bool needs_blocks) {
+  const std::vector<SourceFile> files = ToSources(spec.templates());
+  ASSIGN_OR_RETURN(Template frame,
+                   needs_blocks ? Template::Parse(files) : Template::ParseAllowingNoBlocks(files));
+  RETURN_IF_ERROR(Program::Parse(frame, frame.seed()).status());
+  return frame;
+}
+
+std::string ScoreDigest(const v1::ExperimentSpec& spec) { return DigestOfParts(ScoreParts(spec)); }
+
+std::vector<std::string> ScoreDifferences(const v1::ExperimentSpec& a,
+                                          const v1::ExperimentSpec& b) {
+  Parts before = ScoreParts(a);
+  std::vector<std::string> differences;
+  for (const auto& [name, value] : ScoreParts(b)) {
+    const auto old = before.extract(name);
+    if (old.empty() || old.mapped() != value) differences.push_back(name);
+  }
+  for (const auto& [name, value] : before) differences.push_back(name);
+  return differences;
+}
+
+v1::Harness HarnessOf(const v1::ExperimentSpec& spec) {
+  v1::Harness harness;
+  v1::ExperimentConfig& config = *harness.mutable_config() = WithDefaults(spec.config());
+  config.clear_goal();
+  config.clear_cases();
+  config.clear_tuner();
+  config.clear_budget();
+  config.clear_mutations();
+  *harness.mutable_files() = spec.files();
+  harness.set_setup_key(DigestOfParts(SetupParts(spec)));
+  return harness;
+}
+
+}  // namespace elcano

@@ -1,0 +1,348 @@
+#include "server/experiment.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/durations.h"
+#include "base/status_macros.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "server/config/config.h"
+#include "server/definition.h"
+#include "server/finals.h"
+#include "server/scores.h"
+
+namespace elcano {
+namespace {
+
+using Phase = v1::Experiment;
+using State = v1::Experiment;
+
+// Proposals that fail at once would otherwise keep the coordinator from its other events.
+constexpr int kProposalsPerAdvance = 16;
+// Ends a search whose budget only trials would use up, when no proposal leads to one.
+constexpr int kMaxBarrenStreak = 100;
+// The leaders that a larger budget of trials applies to in hindsight, besides the seed.
+constexpr int kLeadersToReopen = 5;
+
+// Equal messages give equal bytes, maps included.
+std::string Serialize(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&stream);
+  }
+  return bytes;
+}
+
+v1::Failure SetupFailure(std::string_view message) {
+  v1::Failure failure;
+  failure.set_step("setup");
+  failure.set_message(message);
+  return failure;
+}
+
+v1::Candidate Seed(absl::Time now) {
+  v1::Candidate seed;
+  seed.set_proposer("seed");
+  *seed.mutable_create_time() = ToProto(now);
+  return seed;
+}
+
+}  // namespace
+
+Experiment::Experiment(World& world, v1::Experiment record, Template frame)
+    : context_{.world = world,
+               .history = world.store.HistoryOf(record.uid()),
+               .record = std::move(record),
+               .frame = std::move(frame)} {}
+
+absl::StatusOr<std::unique_ptr<Experiment>> Experiment::Load(World& world, v1::Experiment record) {
+  const History history = world.store.HistoryOf(record.uid());
+  const v1::ExperimentSpec spec = history.Spec();
+  ASSIGN_OR_RETURN(Template frame, ParseTemplate(spec, /*needs_blocks=*/false));
+  std::unique_ptr<Experiment> experiment(
+      new Experiment(world, std::move(record), std::move(frame)));
+  experiment->Configure(spec);
+  Context& context = experiment->context_;
+  context.cases = history.Cases();
+  context.finish_order = history.LastFinishOrder();
+  for (const Rank& rank : history.Ranking(-1)) {
+    context.population.Add({rank.id, rank.merit, rank.length});
+  }
+  for (v1::Candidate& candidate : history.UnfinishedCandidates()) {
+    if (candidate.state() == v1::Candidate::PROPOSING) {
+      experiment->proposals_.Resume(std::move(candidate));
+    } else if (candidate.state() == v1::Candidate::TUNING) {
+      RETURN_IF_ERROR(experiment->tuning_.Resume(std::move(candidate)));
+    }
+  }
+  world.jobs.Hold(context.record.uid(), context.record.state() != State::RUNNING);
+  return experiment;
+}
+
+absl::Status Experiment::Resubmit(const std::string& model, uint32_t seed) {
+  Configure(context_.history.Spec());
+  context_.record.set_model(model);
+  context_.record.set_seed(seed);
+  Resume();
+  if (context_.record.phase() < Phase::SEARCHING) return absl::OkStatus();
+  ReturnToSearch();
+  if (SpareTrials() <= 0) return absl::OkStatus();
+  RETURN_IF_ERROR(tuning_.Reopen(context_.history.Candidate(0)));
+  for (const Rank& leader : context_.history.Ranking(kLeadersToReopen)) {
+    RETURN_IF_ERROR(tuning_.Reopen(context_.history.Candidate(leader.id)));
+  }
+  return absl::OkStatus();
+}
+
+void Experiment::Resume() {
+  context_.record.clear_problem();
+  SetState(State::RUNNING);
+}
+
+void Experiment::Pause(std::optional<v1::Failure> problem) {
+  if (problem) *context_.record.mutable_problem() = *std::move(problem);
+  SetState(State::PAUSED);
+}
+
+void Experiment::Cancel() {
+  proposals_.Abandon();
+  context_.record.clear_problem();
+  SetState(State::CANCELLED);
+}
+
+absl::StatusOr<v1::Candidate> Experiment::Propose(const std::vector<SourceFile>& files) {
+  if (context_.record.phase() < Phase::SEARCHING) {
+    return absl::FailedPreconditionError("the baseline is not measured yet; try again once it is");
+  }
+  ASSIGN_OR_RETURN(Blocks blocks, context_.frame.ExtractBlocks(files));
+  ASSIGN_OR_RETURN(const Program program, Program::Parse(context_.frame, std::move(blocks)));
+  if (const std::optional<int> twin = context_.history.FindForm(FormDigest(program))) {
+    return absl::AlreadyExistsError(absl::StrCat("these files are the same as candidate ", *twin,
+                                                 ", up to comments, spacing and knob defaults"));
+  }
+  if (context_.record.state() == State::FINISHED) Resume();
+  ReturnToSearch();
+  v1::Candidate candidate = context_.NewCandidate();
+  candidate.set_proposer("user");
+  tuning_.Admit(candidate, program);
+  return context_.history.Candidate(candidate.id());
+}
+
+void Experiment::OnJobResult(const std::string& job_id, const v1::JobResult& result,
+                             absl::Duration slot_time) {
+  if (context_.record.phase() == Phase::SETTING_UP) return OnSetUp(result);
+  if (context_.record.phase() == Phase::SEARCHING) pacing_.OnJobDone(slot_time);
+  const std::optional<Evaluations::Outcome> outcome = evaluations_.OnResult(job_id, result);
+  if (!outcome) return;
+  has_news_ = true;
+  if (outcome->stage == v1::SEARCH) tuning_.OnTrialDone(outcome->trial);
+}
+
+void Experiment::OnReply(const TaskKey& key, const absl::StatusOr<Reply>& reply) {
+  const auto latency = proposals_.OnReply(key, reply);
+  if (!latency) return;
+  if (latency->ok()) return pacing_.OnReply(**latency);
+  v1::Failure problem;
+  problem.set_kind(v1::Failure::MODEL_FAILED);
+  problem.set_message(context_.history.ModelCalls(key.candidate).back().error());
+  Pause(std::move(problem));
+}
+
+absl::Status Experiment::Advance(int slots) {
+  const auto is_in = [&](v1::Experiment::Phase phase) {
+    return context_.record.state() == State::RUNNING && context_.record.phase() == phase;
+  };
+  if (is_in(Phase::SETTING_UP)) {
+    if (context_.config.has_setup() || context_.config.has_fingerprint()) {
+      context_.world.jobs.Add(SetupOrder(context_));
+    } else {
+      OnSetUp(v1::JobResult());
+    }
+  }
+  if (is_in(Phase::MEASURING_BASELINE) && std::exchange(has_news_, false)) {
+    RETURN_IF_ERROR(context_.record.evaluate_only() != v1::STAGE_UNSPECIFIED ? AdvanceEvaluateOnly()
+                                                                             : AdvanceBaseline());
+  }
+  if (is_in(Phase::SEARCHING)) RETURN_IF_ERROR(AdvanceSearch(slots));
+  if (is_in(Phase::CHOOSING_WINNER) && std::exchange(has_news_, false)) {
+    RETURN_IF_ERROR(AdvanceFinals());
+  }
+  return absl::OkStatus();
+}
+
+void Experiment::Save() {
+  std::string bytes = Serialize(context_.record);
+  if (bytes == saved_record_) return;
+  context_.world.store.PutExperiment(context_.record);
+  saved_record_ = std::move(bytes);
+}
+
+v1::Experiment Experiment::Describe() const {
+  v1::Experiment description = context_.record;
+  const JobQueue& jobs = context_.world.jobs;
+  const JobQueue::Load load = jobs.LoadOf(description.uid());
+  description.set_active(true);
+  description.set_queued_jobs(load.queued);
+  description.set_running_jobs(load.running);
+  description.set_running_model_calls(proposals_.calls_in_flight());
+  if (description.state() == State::RUNNING) {
+    const std::string trouble = proposals_.trouble();
+    description.set_waiting_for(trouble.empty()
+                                    ? jobs.Obstacle(description.uid(), context_.world.now)
+                                    : "the model: " + trouble);
+  }
+  return description;
+}
+
+void Experiment::Configure(const v1::ExperimentSpec& spec) {
+  context_.config = WithDefaults(spec.config());
+  context_.harness_digest = context_.world.store.PutFile(Serialize(HarnessOf(spec)));
+  context_.history.UseFile(context_.harness_digest);
+  *context_.record.mutable_objective() = context_.config.objectives(0);
+  *context_.record.mutable_template_paths() = context_.config.template_();
+  *context_.record.mutable_budget() = context_.config.budget();
+}
+
+void Experiment::SetState(v1::Experiment::State state) {
+  context_.record.set_state(state);
+  context_.world.jobs.Hold(context_.record.uid(), state != State::RUNNING);
+  clocked_until_.reset();
+}
+
+void Experiment::Fail(v1::Failure::Kind kind, v1::Failure cause) {
+  cause.set_kind(kind);
+  *context_.record.mutable_problem() = std::move(cause);
+  SetState(State::FAILED);
+}
+
+void Experiment::ReturnToSearch() {
+  context_.record.set_phase(Phase::SEARCHING);
+  context_.barren_streak = 0;
+  context_.UpdateBest();
+}
+
+void Experiment::OnSetUp(const v1::JobResult& result) {
+  if (result.has_failure()) return Fail(v1::Failure::SETUP_FAILED, result.failure());
+  v1::Cases& cases = context_.cases;
+  cases = context_.config.has_cases() ? context_.config.cases() : result.cases();
+  if (!context_.config.has_cases() && !result.has_cases()) cases.add_train("default");
+  if (const std::optional<ConfigError> error = CheckCases(cases)) {
+    return Fail(v1::Failure::SETUP_FAILED, SetupFailure("cases.json: " + error->message));
+  }
+  context_.history.PutCases(cases);
+  context_.record.set_fingerprint(result.fingerprint());
+  context_.record.set_phase(Phase::MEASURING_BASELINE);
+  has_news_ = true;
+}
+
+absl::Status Experiment::AdvanceBaseline() {
+  if (!tuning_.Has(0)) {
+    ASSIGN_OR_RETURN(const Program seed, Program::Parse(context_.frame, context_.frame.seed()));
+    tuning_.Admit(Seed(context_.world.now), seed);
+  }
+  ASSIGN_OR_RETURN(const std::optional<v1::Trial> trial, MeasureBaseline(context_, evaluations_));
+  if (!trial) return absl::OkStatus();
+  for (const v1::Stage stage : {v1::SEARCH, v1::VALIDATION, v1::TEST}) {
+    if (!EvaluationOf(*trial, stage).has_failure()) continue;
+    tuning_.Advance(/*spare_trials=*/0);
+    Fail(v1::Failure::SEED_FAILED, EvaluationOf(*trial, stage).failure());
+    return absl::OkStatus();
+  }
+  *context_.record.mutable_baseline() = StandingOf(*trial);
+  ReturnToSearch();
+  return absl::OkStatus();
+}
+
+absl::Status Experiment::AdvanceEvaluateOnly() {
+  if (context_.history.Trials(0).empty()) {
+    ASSIGN_OR_RETURN(const Program program, Program::Parse(context_.frame, context_.frame.seed()));
+    v1::Candidate seed = Seed(context_.world.now);
+    Context::Assign(program, seed);
+    context_.Save(seed);
+    context_.history.PutTrial(NewTrial(program, /*candidate=*/0, /*number=*/0, program.defaults()));
+  }
+  const v1::Stage stage = context_.record.evaluate_only();
+  const v1::Trial trial = context_.history.Trial(0, 0);
+  ASSIGN_OR_RETURN(const bool done, evaluations_.Require(trial, stage));
+  if (!done) return absl::OkStatus();
+  if (EvaluationOf(trial, stage).has_failure()) {
+    Fail(v1::Failure::SEED_FAILED, EvaluationOf(trial, stage).failure());
+  } else {
+    SetState(State::FINISHED);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Experiment::AdvanceSearch(int slots) {
+  // Whole seconds, so that the clock alone does not write to disk at every event. Time without a
+  // worker is not charged.
+  const absl::Time now = context_.world.now;
+  if (!clocked_until_ || slots == 0) clocked_until_ = now;
+  const absl::Duration spent = absl::Trunc(now - *clocked_until_, absl::Seconds(1));
+  *clocked_until_ += spent;
+  *context_.progress().mutable_time() = ToProto(FromProto(context_.progress().time()) + spent);
+
+  RETURN_IF_ERROR(proposals_.Advance());
+  tuning_.Advance(SpareTrials());
+
+  // The seed is tuned first, so that the first prompt already shows tuned values.
+  const int cases = context_.cases.train_size();
+  const auto has_room = [&] {
+    return slots > 0 && !tuning_.Has(0) && proposals_.candidates() < Pacing::kMaxCallsInFlight &&
+           proposals_.candidates() + tuning_.candidates() < pacing_.Target(slots, cases);
+  };
+  for (int made = 0; MayPropose() && has_room(); ++made) {
+    if (made == kProposalsPerAdvance) {
+      context_.world.effects.advance_again = true;
+      break;
+    }
+    RETURN_IF_ERROR(proposals_.Propose());
+  }
+
+  const JobQueue::Load load = context_.world.jobs.LoadOf(context_.record.uid());
+  const int idle_slots = slots - load.queued - load.running - tuning_.suggesting() * cases;
+  tuning_.Overlap(std::min((idle_slots + cases - 1) / cases, SpareTrials()));
+
+  if (!MayPropose() && proposals_.candidates() + tuning_.candidates() == 0) {
+    context_.record.set_phase(Phase::CHOOSING_WINNER);
+    clocked_until_.reset();
+    has_news_ = true;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Experiment::AdvanceFinals() {
+  ASSIGN_OR_RETURN(const std::optional<v1::Trial> winner, ChooseWinner(context_, evaluations_));
+  if (!winner) return absl::OkStatus();
+  *context_.record.mutable_best() = StandingOf(*winner);
+  *context_.record.mutable_baseline() = StandingOf(context_.history.Trial(0, 0));
+  SetState(State::FINISHED);
+  return absl::OkStatus();
+}
+
+int Experiment::SpareTrials() const {
+  const v1::Experiment& record = context_.record;
+  const v1::Budget& budget = record.budget();
+  if (budget.has_time() && FromProto(record.progress().time()) >= FromProto(budget.time()))
+    return 0;
+  if (ReachedTarget(record)) return 0;
+  if (!budget.has_trials()) return std::numeric_limits<int>::max();
+  // Each candidate that is being proposed has a claim on one.
+  return budget.trials() - record.progress().trials() - tuning_.suggesting() -
+         proposals_.candidates();
+}
+
+bool Experiment::MayPropose() const {
+  const v1::Budget& budget = context_.record.budget();
+  return SpareTrials() > 0 &&
+         (budget.has_candidates() ? context_.record.progress().candidates() < budget.candidates()
+                                  : context_.barren_streak < kMaxBarrenStreak);
+}
+
+}  // namespace elcano

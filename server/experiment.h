@@ -1,0 +1,81 @@
+// The loop: one experiment, from its set-up to its winner.
+#ifndef ELCANO_SERVER_EXPERIMENT_H_
+#define ELCANO_SERVER_EXPERIMENT_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/context.h"
+#include "server/evaluations.h"
+#include "server/pacing.h"
+#include "server/proposals.h"
+#include "server/tuning.h"
+
+namespace elcano {
+
+// Events only record what happened; Advance decides what to do next. Unless said otherwise, an
+// error status means that the database is damaged.
+class Experiment {
+ public:
+  // Picks up a stored experiment wherever it was left. Starting is resuming.
+  static absl::StatusOr<std::unique_ptr<Experiment>> Load(World& world, v1::Experiment record);
+
+  // Takes up the stored spec's goal, budget and limits, and runs again whatever the state was.
+  absl::Status Resubmit(const std::string& model, uint32_t seed);
+  void Resume();
+  void Pause(std::optional<v1::Failure> problem = std::nullopt);
+  void Cancel();
+  // Adds the user's own candidate. Errors are those of the ProposeCandidate call.
+  absl::StatusOr<v1::Candidate> Propose(const std::vector<SourceFile>& files);
+
+  void OnJobResult(const std::string& job_id, const v1::JobResult& result,
+                   absl::Duration slot_time);
+  void OnReply(const TaskKey& key, const absl::StatusOr<Reply>& reply);
+  void OnRetry(const TaskKey& key, const std::string& reason) { proposals_.OnRetry(key, reason); }
+  void OnSuggestion(const TaskKey& key, const std::optional<tuner::Point>& point) {
+    tuning_.OnSuggestion(key, point);
+  }
+
+  // Starts what there is room for, on a share of `slots` slots.
+  absl::Status Advance(int slots);
+
+  // Stores the record, if it changed.
+  void Save();
+
+  const v1::Experiment& record() const { return context_.record; }
+  // The record, with the fields that are not stored.
+  v1::Experiment Describe() const;
+
+ private:
+  Experiment(World& world, v1::Experiment record, Template frame);
+
+  void Configure(const v1::ExperimentSpec& spec);
+  void SetState(v1::Experiment::State state);
+  void Fail(v1::Failure::Kind kind, v1::Failure cause);
+  void ReturnToSearch();
+  void OnSetUp(const v1::JobResult& result);
+
+  absl::Status AdvanceBaseline();
+  absl::Status AdvanceEvaluateOnly();
+  absl::Status AdvanceSearch(int slots);
+  absl::Status AdvanceFinals();
+  int SpareTrials() const;
+  bool MayPropose() const;
+
+  Context context_;
+  Evaluations evaluations_{context_};
+  Tuning tuning_{context_, evaluations_};
+  Proposals proposals_{context_, tuning_};
+  Pacing pacing_;
+  // Up to when the time spent searching is counted. Absent while it is not searching.
+  std::optional<absl::Time> clocked_until_;
+  // Whether an evaluation has ended since the baseline or the finals were last looked at.
+  bool has_news_ = true;
+  std::string saved_record_;
+};
+
+}  // namespace elcano
+
+#endif  // ELCANO_SERVER_EXPERIMENT_H_

@@ -1,0 +1,46 @@
+// How many candidates to have under way: enough to keep the slots full, and no more. Each extra one
+// is proposed without knowing how the others did, and may be a model call spent for nothing.
+#ifndef ELCANO_SERVER_PACING_H_
+#define ELCANO_SERVER_PACING_H_
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/time/time.h"
+
+namespace elcano {
+
+class Pacing {
+ public:
+  static constexpr int kMaxCallsInFlight = 32;
+
+  void OnReply(absl::Duration latency) {
+    model_seconds_ = kKeep * model_seconds_ + absl::ToDoubleSeconds(latency);
+    slot_seconds_ *= kKeep;
+  }
+  void OnJobDone(absl::Duration slot_time) { slot_seconds_ += absl::ToDoubleSeconds(slot_time); }
+
+  // The candidates to have proposing or tuning, for `slots` slots and `cases` jobs a trial.
+  int Target(int slots, int cases) const {
+    // A trial's last case leaves slots free, which one more candidate fills.
+    const int tuning = (slots + cases - 1) / cases + (slots > 1 && cases > 1);
+    if (slot_seconds_ == 0) return tuning;
+    // Little's law: the slots use up this many candidates while the model writes one.
+    const double calls = slots * model_seconds_ / slot_seconds_;
+    return tuning +
+           static_cast<int>(std::ceil(std::min<double>(calls, kMaxCallsInFlight) - kSlack));
+  }
+
+ private:
+  // The share of a slot that may idle, for the sake of fresher prompts.
+  static constexpr double kSlack = 0.05;
+  // So that about the last ten candidates count.
+  static constexpr double kKeep = 0.9;
+
+  double model_seconds_ = 0;
+  double slot_seconds_ = 0;
+};
+
+}  // namespace elcano
+
+#endif  // ELCANO_SERVER_PACING_H_

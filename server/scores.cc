@@ -1,0 +1,129 @@
+#include "server/scores.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace elcano {
+namespace {
+
+double Combine(v1::Objective::Aggregate aggregate, const std::vector<double>& values) {
+  const auto sum = [&](auto transform) {
+    return std::transform_reduce(values.begin(), values.end(), 0.0L, std::plus(), transform);
+  };
+  const auto itself = [](long double value) { return value; };
+  switch (aggregate) {
+    case v1::Objective::GEOMEAN:
+      return std::exp(sum([](long double value) { return std::log(value); }) / values.size());
+    case v1::Objective::SUM:
+      return sum(itself);
+    case v1::Objective::MIN:
+      return std::ranges::min(values);
+    case v1::Objective::MAX:
+      return std::ranges::max(values);
+    default:
+      return sum(itself) / values.size();
+  }
+}
+
+v1::Evaluation Failed(v1::Failure::Kind kind, const std::string& message) {
+  v1::Evaluation evaluation;
+  evaluation.mutable_failure()->set_kind(kind);
+  evaluation.mutable_failure()->set_message(message);
+  return evaluation;
+}
+
+}  // namespace
+
+const std::string& MetricOf(const v1::Objective& objective) {
+  return objective.has_minimize() ? objective.minimize() : objective.maximize();
+}
+
+double Merit(const v1::Objective& objective, double score) {
+  return objective.has_minimize() ? -score : score;
+}
+
+bool ReachedTarget(const v1::Experiment& experiment) {
+  const v1::Objective& objective = experiment.objective();
+  return experiment.budget().has_target() && experiment.best().has_score() &&
+         Merit(objective, experiment.best().score()) >=
+             Merit(objective, experiment.budget().target());
+}
+
+v1::Evaluation Aggregate(const v1::ExperimentConfig& config,
+                         const std::map<int, v1::CaseResult>& cases) {
+  std::map<std::string, std::vector<double>> columns;
+  for (const auto& [position, result] : cases) {
+    for (const auto& [name, value] : result.metrics()) {
+      if (std::isfinite(value)) columns[name].push_back(value);
+    }
+  }
+  std::erase_if(columns, [&](const auto& column) { return column.second.size() < cases.size(); });
+
+  v1::Evaluation evaluation;
+  auto& metrics = *evaluation.mutable_metrics();
+  for (const auto& [name, values] : columns) metrics[name] = Combine(v1::Objective::MEAN, values);
+  for (const v1::Objective& objective : config.objectives()) {
+    const std::string& name = MetricOf(objective);
+    if (!columns.contains(name)) {
+      return Failed(v1::Failure::NO_SCORE, absl::StrCat("a case gave no finite `", name, "`"));
+    }
+    metrics[name] = Combine(objective.aggregate(), columns[name]);
+    if (!std::isfinite(metrics[name])) {
+      const bool geomean = objective.aggregate() == v1::Objective::GEOMEAN;
+      return Failed(v1::Failure::NON_FINITE_SCORE,
+                    geomean ? absl::StrCat("`", name, "` is negative on a case, so has no geomean")
+                            : absl::StrCat("the sum of `", name, "` overflows"));
+    }
+  }
+  evaluation.set_score(metrics[MetricOf(config.objectives(0))]);
+  return evaluation;
+}
+
+const v1::Evaluation& EvaluationOf(const v1::Trial& trial, v1::Stage stage) {
+  switch (stage) {
+    case v1::TRAIN:
+      return trial.train();
+    case v1::VALIDATION:
+      return trial.validation();
+    case v1::TEST:
+      return trial.test();
+    case v1::VERIFY:
+      return trial.verify();
+    default:
+      return trial.search();
+  }
+}
+
+v1::Evaluation& MutableEvaluationOf(v1::Trial& trial, v1::Stage stage) {
+  switch (stage) {
+    case v1::TRAIN:
+      return *trial.mutable_train();
+    case v1::VALIDATION:
+      return *trial.mutable_validation();
+    case v1::TEST:
+      return *trial.mutable_test();
+    case v1::VERIFY:
+      return *trial.mutable_verify();
+    default:
+      return *trial.mutable_search();
+  }
+}
+
+v1::Standing StandingOf(const v1::Trial& trial) {
+  v1::Standing standing;
+  standing.set_id(trial.candidate_id());
+  standing.set_trial(trial.number());
+  const v1::Evaluation& train = trial.train().has_score() ? trial.train() : trial.search();
+  if (train.has_score()) standing.set_score(train.score());
+  *standing.mutable_metrics() = train.metrics();
+  *standing.mutable_knobs() = trial.knobs();
+  if (IsDone(trial.validation())) *standing.mutable_validation() = trial.validation();
+  if (IsDone(trial.test())) *standing.mutable_test() = trial.test();
+  return standing;
+}
+
+}  // namespace elcano

@@ -1,0 +1,178 @@
+#include "server/tuning.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/status_macros.h"
+#include "server/knob_values.h"
+#include "server/scores.h"
+
+namespace elcano {
+
+v1::Trial NewTrial(const Program& program, int candidate, int number, const KnobValues& values) {
+  v1::Trial trial;
+  trial.set_candidate_id(candidate);
+  trial.set_number(number);
+  trial.mutable_point()->Assign(values.begin(), values.end());
+  *trial.mutable_knobs() = NameValues(program.knobs(), values);
+  return trial;
+}
+
+void Tuning::Admit(v1::Candidate candidate, const Program& program) {
+  Context::Assign(program, candidate);
+  candidate.set_form_digest(FormDigest(program));
+  candidate.set_state(v1::Candidate::TUNING);
+  context_.Save(candidate);
+  const int id = candidate.id();
+  BeginTrial(active_.emplace(id, Active{std::move(candidate), program}).first->second,
+             program.defaults());
+}
+
+absl::Status Tuning::Resume(v1::Candidate candidate) {
+  ASSIGN_OR_RETURN(Program program, ProgramOf(context_.frame, candidate));
+  const int id = candidate.id();
+  Active active = {std::move(candidate), std::move(program), context_.history.Trials(id)};
+  for (const v1::Trial& trial : active.trials) {
+    if (!IsDone(trial.search())) evaluations_.Start(active.program, trial, v1::SEARCH);
+  }
+  active_.emplace(id, std::move(active));
+  return absl::OkStatus();
+}
+
+absl::Status Tuning::Reopen(v1::Candidate candidate) {
+  if (candidate.state() != v1::Candidate::SCORED || candidate.knobs().empty() ||
+      candidate.exhausted() || candidate.trial_count() >= context_.config.tuner().trials()) {
+    return absl::OkStatus();
+  }
+  candidate.set_state(v1::Candidate::TUNING);
+  candidate.clear_finish_order();
+  context_.Save(candidate);
+  v1::Progress& progress = context_.progress();
+  if (candidate.id() != 0) progress.set_finished_candidates(progress.finished_candidates() - 1);
+  return Resume(std::move(candidate));
+}
+
+void Tuning::Advance(int spare_trials) {
+  for (auto it = active_.begin(); it != active_.end();) {
+    Active& active = it->second;
+    if (active.suggesting || active.candidate.trial_count() < std::ssize(active.trials)) {
+      ++it;
+    } else if (spare_trials > 0 && WantsTrial(active)) {
+      AskForTrial(active);
+      --spare_trials;
+      ++it;
+    } else {
+      context_.Finish(active.candidate);
+      it = active_.erase(it);
+    }
+  }
+}
+
+void Tuning::Overlap(int count) {
+  std::vector<Active*> willing;
+  for (auto& [id, active] : active_) {
+    // Until the defaults have a score, the candidate may not even build.
+    if (!active.suggesting && active.candidate.has_score() && WantsTrial(active)) {
+      willing.push_back(&active);
+    }
+  }
+  std::ranges::stable_sort(willing, {}, [&](const Active* active) {
+    return -context_.MeritOf(active->candidate.score());
+  });
+  for (Active* active : willing | std::views::take(std::max(count, 0))) AskForTrial(*active);
+}
+
+void Tuning::OnSuggestion(const TaskKey& key, const std::optional<tuner::Point>& point) {
+  const auto found = active_.find(key.candidate);
+  if (found == active_.end()) return;
+  Active& active = found->second;
+  if (!active.suggesting || key.number != std::ssize(active.trials)) return;
+  active.suggesting = false;
+  active.candidate.set_exhausted(!point.has_value());
+  if (point) BeginTrial(active, *point);
+}
+
+void Tuning::OnTrialDone(const v1::Trial& trial) {
+  const auto found = active_.find(trial.candidate_id());
+  if (found == active_.end()) return;
+  Active& active = found->second;
+  if (RetryWithLiterals(active, active.trials.at(trial.number()) = trial)) return;
+
+  v1::Candidate& candidate = active.candidate;
+  candidate.set_trial_count(candidate.trial_count() + 1);
+  const v1::Evaluation& result = trial.search();
+  const auto rank = [&](double score, int number) {
+    return std::pair(context_.MeritOf(score), -number);
+  };
+  if (result.has_failure()) {
+    if (trial.number() == 0) *candidate.mutable_failure() = result.failure();
+  } else if (!candidate.has_score() || rank(result.score(), trial.number()) >
+                                           rank(candidate.score(), candidate.best_trial())) {
+    candidate.set_score(result.score());
+    candidate.set_best_trial(trial.number());
+    *candidate.mutable_metrics() = result.metrics();
+    *candidate.mutable_knobs() = trial.knobs();
+  }
+  context_.Save(candidate);
+  if (candidate.best_trial() == trial.number()) context_.UpdateBest();
+}
+
+int Tuning::suggesting() const {
+  return static_cast<int>(
+      std::ranges::count_if(active_, [](const auto& item) { return item.second.suggesting; }));
+}
+
+bool Tuning::WantsTrial(const Active& active) const {
+  return !active.candidate.has_failure() && !active.candidate.exhausted() &&
+         !active.program.knobs().empty() &&
+         std::ssize(active.trials) < context_.config.tuner().trials();
+}
+
+void Tuning::AskForTrial(Active& active) {
+  const int id = active.candidate.id();
+  tuner::Study study = {.space = SpaceOf(active.program.knobs()),
+                        .budget = context_.config.tuner().trials(),
+                        .seed = context_.RandomFor(Context::Stream::kTuning, id).Next()};
+  for (const v1::Trial& trial : active.trials) {
+    if (trial.search().has_score()) {
+      study.history.push_back({ValuesOf(trial), context_.MeritOf(trial.search().score())});
+    } else if (trial.search().has_failure()) {
+      study.history.push_back({ValuesOf(trial), std::nullopt});
+    } else {
+      study.pending.push_back(ValuesOf(trial));
+    }
+  }
+  active.suggesting = true;
+  context_.world.effects.suggestion_requests.push_back(
+      {{context_.record.uid(), id, static_cast<int>(active.trials.size())}, std::move(study)});
+}
+
+void Tuning::BeginTrial(Active& active, const KnobValues& values) {
+  v1::Trial& trial = active.trials.emplace_back(NewTrial(
+      active.program, active.candidate.id(), static_cast<int>(active.trials.size()), values));
+  trial.set_runtime_knobs(context_.config.knobs() == v1::ExperimentConfig::RUNTIME &&
+                          !values.empty() && !active.candidate.needs_literals());
+  context_.history.PutTrial(trial);
+  context_.progress().set_trials(context_.progress().trials() + 1);
+  evaluations_.Start(active.program, trial, v1::SEARCH);
+}
+
+// A knob in a constant expression builds only as a literal.
+bool Tuning::RetryWithLiterals(Active& active, v1::Trial& trial) {
+  const v1::Failure::Kind compile_error =
+      context_.config.has_build() ? v1::Failure::BUILD_FAILED : v1::Failure::STEP_FAILED;
+  if (trial.number() != 0 || !trial.runtime_knobs() ||
+      trial.search().failure().kind() != compile_error) {
+    return false;
+  }
+  active.candidate.set_needs_literals(true);
+  context_.Save(active.candidate);
+  trial.set_runtime_knobs(false);
+  trial.clear_search();
+  context_.history.PutTrial(trial);
+  context_.history.DeleteCaseResults({trial.candidate_id(), trial.number(), v1::SEARCH});
+  evaluations_.Start(active.program, trial, v1::SEARCH);
+  return true;
+}
+
+}  // namespace elcano
