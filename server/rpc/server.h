@@ -1,0 +1,51 @@
+// A coordinator on a state folder, behind its gRPC services.
+#ifndef ELCANO_SERVER_RPC_SERVER_H_
+#define ELCANO_SERVER_RPC_SERVER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "elcano/v1/connection.pb.h"
+#include "server/llm/keys.h"
+#include "server/llm/providers.h"
+#include "server/rpc/state_folder.h"
+
+namespace elcano {
+
+struct ServerOptions {
+  enum class Mode {
+    // Resumes every running experiment, for any workers.
+    kServe,
+    // Runs only what is submitted, on the one worker of this process.
+    kRun,
+    // These two answer requests for a folder that has no coordinator, start nothing, and write no
+    // connection files. kQuery takes no lock, and cannot write.
+    kControl,
+    kQuery,
+  };
+
+  Mode mode = Mode::kServe;
+  StateFolder state;
+  // HOST:PORT. Port 0 takes the one of the last run, or else a free one. Off loopback, TLS is on.
+  std::string listen = "127.0.0.1:0";
+  std::vector<ModelOptions> models;
+  Keys keys;
+};
+
+// Serves until it is destroyed.
+class Server {
+ public:
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
+  virtual ~Server() = default;
+
+  virtual const v1::Connection& client_connection() const = 0;
+  virtual const v1::Connection& worker_connection() const = 0;
+  // The storage error that stopped it, if any.
+  virtual absl::Status status() const = 0;
+};
+
+}  // namespace elcano
+
+#endif  // ELCANO_SERVER_RPC_SERVER_H_
