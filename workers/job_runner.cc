@@ -1,0 +1,145 @@
+#include "workers/job_runner.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/digest.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+
+namespace elcano {
+namespace {
+
+constexpr size_t kExperimentsKept = 32;
+constexpr size_t kSplits = 3;
+// Besides one for each slot.
+constexpr size_t kBuildsKept = 32;
+constexpr size_t kQuotedBytes = 300;
+
+// Cases that `setup` gives determine scores as much as its tools do.
+void FingerprintCases(v1::JobResult& result) {
+  if (!result.has_cases()) return;
+  DigestBuilder digest;
+  for (const auto* split :
+       {&result.cases().train(), &result.cases().validation(), &result.cases().test()}) {
+    digest.Add(absl::StrCat(split->size()));
+    for (const std::string& name : *split) digest.Add(name);
+  }
+  absl::StrAppend(result.mutable_fingerprint(), " (cases.json ", digest.Finish().substr(0, 16),
+                  ")");
+}
+
+}  // namespace
+
+JobRunner::JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int slots)
+    : evaluator_(evaluator),
+      cache_(cache),
+      harnesses_(kExperimentsKept),
+      setups_(kExperimentsKept),
+      scratches_(kExperimentsKept * kSplits),
+      builds_(kBuildsKept + slots) {}
+
+absl::StatusOr<v1::JobResult> JobRunner::Run(const v1::Job& job, const std::stop_token& job_stop,
+                                             const std::stop_token& worker_stop) {
+  ASSIGN_OR_RETURN(const auto harness, harnesses_.Get(job.harness_digest(), job_stop, [&] {
+    return FetchHarness(job.harness_digest(), worker_stop);
+  }));
+  if (job.kind() == v1::Job::SETUP) {
+    ASSIGN_OR_RETURN(CacheFolder::Setup setup, SetUp(*harness, job_stop));
+    return std::move(setup.result);
+  }
+  ASSIGN_OR_RETURN(const auto setup,
+                   setups_.Get(harness->record.setup_key() + job.fingerprint(), job_stop,
+                               [&] { return SetUpAsExpected(*harness, job, worker_stop); }));
+  ASSIGN_OR_RETURN(const auto scratch,
+                   scratches_.Get(job.scratch_key(), job_stop, [&] { return cache_.NewFolder(); }));
+
+  const v1::ExperimentConfig& config = harness->record.config();
+  const auto call = [&](auto step, const TempFolder& build) -> absl::StatusOr<v1::JobResult> {
+    ASSIGN_OR_RETURN(const TempFolder temp, cache_.NewFolder());
+    const JobFolders folders = {.files = harness->files.path(),
+                                .cache = *setup,
+                                .scratch = scratch->path(),
+                                .build = build.path(),
+                                .temp = temp.path()};
+    return (evaluator_.*step)({config, job, folders, job_stop});
+  };
+
+  // Without a `build` step the key is empty, and so is the folder.
+  v1::JobResult built;
+  const auto build = builds_.Get(job.build_key(), job_stop, [&]() -> absl::StatusOr<TempFolder> {
+    ASSIGN_OR_RETURN(TempFolder folder, cache_.NewFolder());
+    if (!config.has_build()) return folder;
+    ASSIGN_OR_RETURN(built, call(&Evaluator::Build, folder));
+    if (built.has_failure()) return absl::AbortedError("a failed build is not kept");
+    return folder;
+  });
+  if (built.has_failure()) return built;
+  RETURN_IF_ERROR(build.status());
+  switch (job.kind()) {
+    case v1::Job::BUILD:
+      return built;
+    case v1::Job::CASE:
+      return call(&Evaluator::RunCase, **build);
+    case v1::Job::VERIFY:
+      return call(&Evaluator::Verify, **build);
+    default:
+      return absl::UnimplementedError("this worker is too old for the coordinator's jobs");
+  }
+}
+
+absl::StatusOr<JobRunner::Harness> JobRunner::FetchHarness(const std::string& digest,
+                                                           const std::stop_token& stop) const {
+  ASSIGN_OR_RETURN(const std::string bytes, cache_.File(digest, stop));
+  ASSIGN_OR_RETURN(TempFolder folder, cache_.NewFolder());
+  Harness harness = {.files = std::move(folder)};
+  if (!harness.record.ParseFromString(bytes)) return absl::DataLossError("a harness is malformed");
+  for (const v1::FileRef& file : harness.record.files()) {
+    if (!IsInnerPath(file.path())) {
+      return absl::InvalidArgumentError(file.path() + " is outside the experiment's folder");
+    }
+    ASSIGN_OR_RETURN(const std::string content, cache_.File(file.digest(), stop));
+    RETURN_IF_ERROR(
+        WriteFile(harness.files.path() / file.path(), content, file.executable() ? 0755 : 0644));
+  }
+  return harness;
+}
+
+absl::StatusOr<CacheFolder::Setup> JobRunner::SetUp(const Harness& harness,
+                                                    const std::stop_token& stop) const {
+  const auto call = [&](auto step, const fs::path& cache) -> absl::StatusOr<v1::JobResult> {
+    ASSIGN_OR_RETURN(const TempFolder empty, cache_.NewFolder());
+    ASSIGN_OR_RETURN(const TempFolder temp, cache_.NewFolder());
+    const JobFolders folders = {.files = harness.files.path(),
+                                .cache = cache,
+                                .scratch = empty.path(),
+                                .build = empty.path(),
+                                .temp = temp.path()};
+    // These steps have no sandbox, so they get a job with no candidate's files.
+    ASSIGN_OR_RETURN(v1::JobResult result,
+                     (evaluator_.*step)({harness.record.config(), v1::Job(), folders, stop}));
+    FingerprintCases(result);
+    return result;
+  };
+  return cache_.SetUp(
+      harness.record.setup_key(),
+      [&](const fs::path& cache) { return call(&Evaluator::SetUp, cache); },
+      [&](const fs::path& cache) { return call(&Evaluator::Inspect, cache); }, stop);
+}
+
+absl::StatusOr<fs::path> JobRunner::SetUpAsExpected(const Harness& harness, const v1::Job& job,
+                                                    const std::stop_token& stop) const {
+  ASSIGN_OR_RETURN(const CacheFolder::Setup setup, SetUp(harness, stop));
+  const v1::JobResult& result = setup.result;
+  if (result.has_failure()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        result.failure().message(), ": ", Abridge(result.failure().log(), kQuotedBytes)));
+  }
+  if (result.fingerprint() != job.fingerprint()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "its fingerprint is `", Abridge(result.fingerprint(), kQuotedBytes),
+        "`, and the scores so far are from `", Abridge(job.fingerprint(), kQuotedBytes),
+        "`; restore the tools, or start a new experiment with --name"));
+  }
+  return setup.cache;
+}
+
+}  // namespace elcano

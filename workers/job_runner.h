@@ -1,0 +1,48 @@
+// Gathers what a job needs, from the caches where it can, and hands it to the evaluator.
+#ifndef ELCANO_WORKERS_JOB_RUNNER_H_
+#define ELCANO_WORKERS_JOB_RUNNER_H_
+
+#include <stop_token>
+
+#include "absl/status/statusor.h"
+#include "elcano/v1/job.pb.h"
+#include "evaluator/evaluator.h"
+#include "workers/cache_folder.h"
+#include "workers/memo.h"
+
+namespace elcano {
+
+// Thread-safe.
+class JobRunner {
+ public:
+  JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int slots);
+
+  // An error is the worker's fault, or Cancelled. `job_stop` abandons the job. A set-up that other
+  // jobs will need too goes on until `worker_stop`.
+  absl::StatusOr<v1::JobResult> Run(const v1::Job& job, const std::stop_token& job_stop,
+                                    const std::stop_token& worker_stop);
+
+ private:
+  struct Harness {
+    v1::Harness record;
+    TempFolder files;
+  };
+
+  absl::StatusOr<Harness> FetchHarness(const std::string& digest,
+                                       const std::stop_token& stop) const;
+  absl::StatusOr<CacheFolder::Setup> SetUp(const Harness& harness,
+                                           const std::stop_token& stop) const;
+  absl::StatusOr<fs::path> SetUpAsExpected(const Harness& harness, const v1::Job& job,
+                                           const std::stop_token& stop) const;
+
+  const Evaluator& evaluator_;
+  const CacheFolder& cache_;
+  Memo<Harness> harnesses_;
+  Memo<fs::path> setups_;
+  Memo<TempFolder> scratches_;
+  Memo<TempFolder> builds_;
+};
+
+}  // namespace elcano
+
+#endif  // ELCANO_WORKERS_JOB_RUNNER_H_

@@ -1,0 +1,162 @@
+#include "workers/job_runner.h"
+
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "base/digest.h"
+#include "base/testing.h"
+
+namespace elcano {
+namespace {
+
+using enum absl::StatusCode;
+
+class FakeEvaluator : public Evaluator {
+ public:
+  std::string sandbox() const override { return "none"; }
+
+  absl::StatusOr<v1::JobResult> SetUp(const Task& task) const override {
+    ++setups;
+    EXPECT_EQ(task.job.sources_size(), 0);
+    EXPECT_TRUE(fs::is_empty(task.folders.cache));
+    EXPECT_OK(WriteFile(task.folders.cache / "made with", tools));
+    return Result(setup_fails);
+  }
+  absl::StatusOr<v1::JobResult> Inspect(const Task&) const override {
+    v1::JobResult result;
+    result.set_fingerprint(tools);
+    return result;
+  }
+  absl::StatusOr<v1::JobResult> Build(const Task& task) const override {
+    ++builds;
+    EXPECT_OK(WriteFile(task.folders.build / "built", task.job.build_key()));
+    return Result(task.job.build_key() == "broken");
+  }
+  absl::StatusOr<v1::JobResult> RunCase(const Task& task) const override {
+    EXPECT_EQ(*ReadFile(task.folders.build / "built"), task.job.build_key());
+    EXPECT_EQ(*ReadFile(task.folders.cache / "made with"), task.job.fingerprint());
+    EXPECT_EQ(*ReadFile(task.folders.files / "dir/tool"), "script");
+    return v1::JobResult();
+  }
+  absl::StatusOr<v1::JobResult> Verify(const Task& task) const override { return RunCase(task); }
+
+  std::string tools = "gcc 1";
+  bool setup_fails = false;
+  mutable std::atomic<int> setups = 0;
+  mutable std::atomic<int> builds = 0;
+
+ private:
+  static v1::JobResult Result(bool failed) {
+    v1::JobResult result;
+    if (failed) result.mutable_failure()->set_message("it broke");
+    return result;
+  }
+};
+
+class JobRunnerTest : public ::testing::Test {
+ protected:
+  JobRunnerTest() {
+    harness_.mutable_config()->mutable_build()->set_command("make");
+    harness_.set_setup_key(Digest("setup"));
+    harness_.add_files()->set_path("dir/tool");
+    harness_.mutable_files(0)->set_digest(Serve("script"));
+    StartWorker();
+  }
+
+  std::string Serve(const std::string& content) {
+    return files_.emplace(Digest(content), content).first->first;
+  }
+
+  void StartWorker() {
+    runner_.reset();
+    cache_ = *CacheFolder::Open(root_.path(), [this](const std::string& digest, const auto&) {
+      ++fetches_;
+      return files_.at(digest);
+    });
+    runner_.emplace(evaluator_, *cache_, 1);
+  }
+
+  v1::Job Job(const std::string& build_key = "key") {
+    v1::Job job;
+    job.set_kind(v1::Job::CASE);
+    job.set_harness_digest(Serve(harness_.SerializeAsString()));
+    job.set_fingerprint(evaluator_.tools);
+    job.set_build_key(build_key);
+    job.add_sources()->set_path("candidate.cc");
+    return job;
+  }
+
+  absl::StatusOr<v1::JobResult> Run(const v1::Job& job) { return runner_->Run(job, {}, {}); }
+
+  TempFolder root_ = *TempFolder::Create();
+  std::map<std::string, std::string> files_;
+  std::atomic<int> fetches_ = 0;
+  v1::Harness harness_;
+  FakeEvaluator evaluator_;
+  std::unique_ptr<CacheFolder> cache_;
+  std::optional<JobRunner> runner_;
+};
+
+TEST_F(JobRunnerTest, SlotsShareOneFetchOneSetUpAndOneBuild) {
+  const v1::Job job = Job();
+  std::vector<std::jthread> slots(8);
+  for (std::jthread& slot : slots) slot = std::jthread([&] { EXPECT_OK(Run(job)); });
+  slots.clear();
+  EXPECT_EQ(fetches_, 2);
+  EXPECT_EQ(evaluator_.setups, 1);
+  EXPECT_EQ(evaluator_.builds, 1);
+}
+
+TEST_F(JobRunnerTest, FilesAndSetUpOutlastTheWorkerAndDamageIsNoticed) {
+  ASSERT_OK(Run(Job()));
+  ASSERT_OK(WriteFile(root_.path() / "files" / Digest("script"), "damaged"));
+  StartWorker();
+  ASSERT_OK(Run(Job()));
+  EXPECT_EQ(fetches_, 3);
+  EXPECT_EQ(evaluator_.setups, 1);
+}
+
+TEST_F(JobRunnerTest, KeepsOnlyRecentBuilds) {
+  for (int i = 0; i < 100; ++i) ASSERT_OK(Run(Job(std::to_string(i))));
+  ASSERT_OK(Run(Job("99")));
+  EXPECT_EQ(evaluator_.builds, 100);
+  int kept = 0;
+  for (const auto& entry : fs::recursive_directory_iterator(root_.path())) {
+    kept += entry.path().filename() == "built";
+  }
+  EXPECT_EQ(kept, 33);
+}
+
+TEST_F(JobRunnerTest, AFailedBuildIsTheCandidatesFaultAndAFailedSetUpIsNot) {
+  evaluator_.setup_fails = true;
+  EXPECT_THAT(Run(Job()), IsError(kFailedPrecondition, "it broke"));
+  evaluator_.setup_fails = false;
+  EXPECT_EQ(Run(Job("broken"))->failure().message(), "it broke");
+}
+
+TEST_F(JobRunnerTest, ChangedToolsGetANewSetUpAndNoOldJobs) {
+  const v1::Job old_job = Job();
+  ASSERT_OK(Run(old_job));
+  evaluator_.tools = "gcc 2";
+  StartWorker();
+  EXPECT_THAT(Run(old_job), IsError(kFailedPrecondition, "scores so far are from `gcc 1`"));
+  EXPECT_OK(Run(Job()));
+  EXPECT_EQ(evaluator_.setups, 2);
+}
+
+TEST_F(JobRunnerTest, WritesNothingOutsideItsFolder) {
+  harness_.mutable_files(0)->set_path("../escape");
+  EXPECT_THAT(Run(Job()), IsError(kInvalidArgument, "outside"));
+}
+
+TEST_F(JobRunnerTest, RemovesWhatDeadWorkersLeftAndSparesTheLiving) {
+  ASSERT_OK(WriteFile(root_.path() / "daemons/dead/build", ""));
+  ASSERT_OK_AND_ASSIGN(const TempFolder living, cache_->NewFolder());
+  ASSERT_OK(CacheFolder::Open(root_.path(), nullptr));
+  EXPECT_FALSE(fs::exists(root_.path() / "daemons/dead"));
+  EXPECT_TRUE(fs::exists(living.path()));
+}
+
+}  // namespace
+}  // namespace elcano
