@@ -1,0 +1,110 @@
+cc_library(
+    name = "invocation",
+    hdrs = ["invocation.h"],
+    deps = [
+        "//base:text",
+        "//server/llm:keys",
+    ],
+)
+
+cc_library(
+    name = "client",
+    srcs = ["client.cc"],
+    hdrs = ["client.h"],
+    deps = [
+        "//proto:client_service",
+        "//proto:connection",
+        "//workers:channel",
+    ],
+)
+
+cc_library(
+    name = "format",
+    srcs = ["format.cc"],
+    hdrs = ["format.h"],
+    deps = [
+        "//base:durations",
+        "//base:text",
+        "//proto:client_messages",
+        "//server:knob_values",
+        "//server:scores",
+    ],
+)
+
+cc_library(
+    name = "output",
+    srcs = ["output.cc"],
+    hdrs = ["output.h"],
+    deps = [
+        ":invocation",
+        "//base:text",
+        "@conda//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "progress",
+    srcs = ["progress.cc"],
+    hdrs = ["progress.h"],
+    deps = [
+        ":client",
+        ":format",
+        ":output",
+        "//base:cancellation",
+    ],
+)
+
+cc_library(
+    name = "session",
+    srcs = ["session.cc"],
+    hdrs = ["session.h"],
+    deps = [
+        ":client",
+        ":format",
+        ":invocation",
+        "//base:cancellation",
+        "//server/rpc:server",
+        "//workers:daemon",
+    ],
+)
+
+cc_library(
+    name = "commands",
+    srcs = glob(["*_commands.cc"]),
+    hdrs = ["commands.h"],
+    deps = [
+        ":format",
+        ":invocation",
+        ":output",
+        ":progress",
+        ":session",
+        "//base:digest",
+        "//cli/folder:experiment_folder",
+        "//cli/folder:quantities",
+        "//server:key_check",
+        "//server:scores",
+    ],
+)
+
+cc_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    # CLI11 takes long to optimise, and runs once.
+    copts = ["-O0"],
+    deps = [
+        ":commands",
+        ":invocation",
+        "@conda//:cli11",
+    ],
+)
+
+cc_binary(
+    name = "elcano",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":flags",
+        "//base:text",
+    ],
+)

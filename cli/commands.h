@@ -1,0 +1,36 @@
+// The commands. main turns their errors into messages and exit statuses.
+#ifndef ELCANO_CLI_COMMANDS_H_
+#define ELCANO_CLI_COMMANDS_H_
+
+#include "absl/status/status.h"
+#include "cli/invocation.h"
+
+namespace elcano::commands {
+
+// search_commands.cc
+absl::Status Run(const Invocation& invocation);
+absl::Status Submit(const Invocation& invocation);
+absl::Status Eval(const Invocation& invocation);
+
+// daemon_commands.cc
+absl::Status Serve(const Invocation& invocation);
+absl::Status Worker(const Invocation& invocation);
+
+// query_commands.cc
+absl::Status Status(const Invocation& invocation);
+absl::Status Experiments(const Invocation& invocation);
+absl::Status Candidates(const Invocation& invocation);
+absl::Status Show(const Invocation& invocation);
+absl::Status Workers(const Invocation& invocation);
+absl::Status Export(const Invocation& invocation);
+
+// control_commands.cc
+absl::Status Pause(const Invocation& invocation);
+absl::Status Resume(const Invocation& invocation);
+absl::Status Cancel(const Invocation& invocation);
+absl::Status Delete(const Invocation& invocation);
+absl::Status Propose(const Invocation& invocation);
+
+}  // namespace elcano::commands
+
+#endif  // ELCANO_CLI_COMMANDS_H_

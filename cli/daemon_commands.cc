@@ -1,0 +1,40 @@
+// serve and worker: the commands that run until they are stopped.
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/cancellation.h"
+#include "base/status_macros.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/session.h"
+
+namespace elcano::commands {
+
+absl::Status Serve(const Invocation& invocation) {
+  const ServerOptions options = ServerOptionsOf(invocation);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(options));
+  const v1::Connection& connection = server->client_connection();
+  LogLine(absl::StrCat("Listening on ", connection.address(),
+                       connection.certificate().empty() ? "" : ", with TLS"));
+  LogLine(invocation.models.empty()
+              ? "No model is offered, so built-in mutations propose; name one with --model"
+              : "Offering " + absl::StrJoin(invocation.models, ", "));
+  LogLine(absl::StrCat("Workers join with: ", ShellQuote(invocation.program), " worker --connect ",
+                       ShellQuote(options.state.worker_file().native())));
+  while (SleepUnlessStopped(absl::Seconds(1), invocation.stop)) RETURN_IF_ERROR(server->status());
+  LogLine("Stopping. Running experiments resume at the next start");
+  return absl::OkStatus();
+}
+
+absl::Status Worker(const Invocation& invocation) {
+  const fs::path file = invocation.connect.empty() ? StateFolder{invocation.state}.worker_file()
+                                                   : fs::path(invocation.connect);
+  ASSIGN_OR_RETURN(const v1::Connection connection, ReadConnection(file));
+  DaemonOptions options = DaemonOptionsOf(invocation, connection);
+  options.log = LogLine;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Daemon> daemon, Daemon::Create(std::move(options)));
+  LogLine(absl::StrCat("Working for ", connection.address(), " as ", daemon->info().id(), ", on ",
+                       DescribeWorker(daemon->info())));
+  return daemon->Run(invocation.stop);
+}
+
+}  // namespace elcano::commands

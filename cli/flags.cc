@@ -1,0 +1,208 @@
+#include "cli/flags.h"
+
+#include <algorithm>
+#include <iostream>
+#include <limits>
+
+#include "CLI/CLI.hpp"
+#include "cli/commands.h"
+
+namespace elcano {
+namespace {
+
+constexpr int kMaxInt = std::numeric_limits<int>::max();
+
+// Declares one command.
+class Spec {
+ public:
+  Spec(CLI::App& app, Invocation& into, CommandFunction command, const char* name,
+       const char* summary, const char* example)
+      : app_(*app.add_subcommand(name, summary)), into_(into) {
+    app_.callback([&into, command] { into.command = command; });
+    app_.footer(std::string("Example: elcano ") + name + " " + example);
+  }
+
+  template <typename Value>
+  CLI::Option* Add(const char* name, Value& value, const char* type, const char* help) {
+    // A list takes one value for each time that it is named, and so swallows no positional.
+    return app_.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  Spec& State() {
+    Add("--state", into_.state, "DIR", "The state folder (default: .elcano)");
+    return *this;
+  }
+  Spec& Json() {
+    app_.add_flag("--json", into_.json, "Print JSON, alone on standard output");
+    return *this;
+  }
+  Spec& Client() {
+    Add("--connect", into_.connect, "FILE", "The client.json of a remote coordinator");
+    return State().Json();
+  }
+  Spec& Name(bool required) {
+    Add("NAME", into_.name, "",
+        required ? "The experiment" : "The experiment (default: the latest)")
+        ->required(required);
+    return *this;
+  }
+  Spec& Folder() {
+    Add("DIR", into_.folder, "", "The folder with experiment.yaml")->required();
+    Add("--var", into_.vars, "KEY=VALUE", "Override one of the experiment's vars");
+    return *this;
+  }
+  Spec& Search() {
+    Add("--name", into_.name, "NAME", "The experiment's name (default: the folder's)");
+    Add("--candidates", into_.candidates, "N", "Candidates in all; 0 only tunes the seed")
+        ->check(CLI::Range(0, kMaxInt).description(""));
+    Add("--trials", into_.trials, "N", "Trials in all")
+        ->check(CLI::Range(1, kMaxInt).description(""));
+    Add("--time", into_.time, "TIME", "Time to search in all, as in 90m or 7d");
+    Add("--seed", into_.seed, "N", "The random seed (default: as before, or 0)");
+    return *this;
+  }
+  Spec& Model(const char* help, bool several) {
+    CLI::Option* const model = Add("--model", into_.models, "PROVIDER/NAME", help);
+    if (!several) model->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+    return *this;
+  }
+  Spec& Endpoint() {
+    Add("--base-url", into_.base_url, "URL", "Where the model is served")->needs("--model");
+    return *this;
+  }
+  Spec& Worker() {
+    Add("--slots", into_.slots, "N", "Parallel jobs (default: one for each CPU)")
+        ->check(CLI::Range(1, 4096).description(""));
+    Add("--label", into_.labels, "LABEL", "A label that steps can require");
+    Add("--mount", into_.mounts, "DIR", "Let sandboxed steps read this too")
+        ->check(CLI::Validator(CLI::ExistingPath).description(""));
+    Add("--sandbox", into_.sandbox, "KIND", "auto (default), bubblewrap, landlock or none")
+        ->transform(CLI::IsMember({"auto", "bubblewrap", "landlock", "none"}, CLI::ignore_case)
+                        .description(""));
+    Add("--cache", into_.cache, "DIR", "The worker's cache (default: ~/.cache/elcano/worker)");
+    return *this;
+  }
+  CLI::App& app() { return app_; }
+
+ private:
+  CLI::App& app_;
+  Invocation& into_;
+};
+
+void Declare(CLI::App& app, Invocation& in) {
+  const auto command = [&](CommandFunction run, const char* name, const char* summary,
+                           const char* example) {
+    return Spec(app, in, run, name, summary, example);
+  };
+  command(commands::Run, "run", "Run an experiment here, or resume it", "configs/tutorial")
+      .Folder()
+      .Search()
+      .Model("The model that proposes (default: built-in mutations)", /*several=*/false)
+      .Endpoint()
+      .Worker()
+      .State()
+      .Json();
+
+  Spec eval = command(commands::Eval, "eval", "Score the seed, or other files, with no search",
+                      "configs/tutorial --files best --cases test");
+  eval.Add("--files", in.files, "DIR", "Score these versions of the template's files");
+  eval.Add("--cases", in.cases, "SPLIT", "train (default), validation or test")
+      ->transform(CLI::IsMember({"train", "validation", "test"}, CLI::ignore_case).description(""));
+  eval.Folder().Worker().State().Json();
+
+  command(commands::Serve, "serve", "Be a coordinator for workers", "--listen 0.0.0.0:7411")
+      .Model("A model to offer; may be repeated", /*several=*/true)
+      .Endpoint()
+      .State()
+      .Add("--listen", in.listen, "HOST:PORT", "Where to listen (default: a free loopback port)");
+
+  command(commands::Worker, "worker", "Run a coordinator's jobs", "--connect worker.json")
+      .Worker()
+      .State()
+      .Add("--connect", in.connect, "FILE", "The coordinator's worker.json (default: the state's)");
+
+  command(commands::Submit, "submit", "Start or resume an experiment on a coordinator",
+          "configs/tutorial --wait")
+      .Folder()
+      .Search()
+      .Model("One of the coordinator's models (default: built-in mutations)", /*several=*/false)
+      .Client()
+      .app()
+      .add_flag("--wait", in.wait, "Show its progress until it ends");
+
+  command(commands::Status, "status", "Show how an experiment stands", "tutorial")
+      .Name(/*required=*/false)
+      .Client();
+  command(commands::Experiments, "experiments", "List the experiments", "--json").Client();
+  command(commands::Candidates, "candidates", "List an experiment's candidates", "tutorial")
+      .Name(/*required=*/false)
+      .Client();
+
+  Spec show = command(commands::Show, "show", "Show a candidate, its trials and its prompt", "3");
+  show.Add("ID", in.id, "", "The candidate")->required();
+  show.Name(/*required=*/false).Client();
+
+  command(commands::Workers, "workers", "List a coordinator's workers", "--json").Client();
+
+  Spec save =
+      command(commands::Export, "export", "Write the winner's files", "tutorial --out best");
+  save.Add("--out", in.out, "DIR", "Where to write them")->required();
+  save.Add("--candidate", in.id, "ID", "Export this candidate instead");
+  save.Name(/*required=*/false).Client();
+
+  command(commands::Propose, "propose", "Add your own candidate", "tutorial --files my_idea")
+      .Name(/*required=*/true)
+      .Client()
+      .Add("--files", in.files, "DIR", "Your versions of the template's files")
+      ->required();
+
+  command(commands::Pause, "pause", "Start nothing more for now", "tutorial").Name(true).Client();
+  command(commands::Resume, "resume", "Carry on after a pause", "tutorial").Name(true).Client();
+  command(commands::Cancel, "cancel", "Stop an experiment", "tutorial").Name(true).Client();
+  command(commands::Delete, "delete", "Remove an experiment and its history", "tutorial")
+      .Name(true)
+      .Client();
+}
+
+// Lets `elcano --state DIR status` mean `elcano status --state DIR`.
+void MoveCommandFirst(std::vector<std::string>& words) {
+  auto word = words.begin();
+  while (word != words.end() && word->starts_with("--")) {
+    const bool takes_value = *word == "--state" || *word == "--connect";
+    word += takes_value && word + 1 != words.end() ? 2 : 1;
+  }
+  if (word != words.end()) std::rotate(words.begin(), word, word + 1);
+}
+
+}  // namespace
+
+std::variant<Invocation, int> ParseFlags(int argc, char** argv) {
+  Invocation invocation = {.program = argc > 0 ? argv[0] : "elcano"};
+  CLI::App app("Elcano evolves compiler heuristics.", "elcano");
+  app.require_subcommand(1);
+  app.footer("`elcano COMMAND --help` gives a command's flags.");
+  Declare(app, invocation);
+
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  MoveCommandFirst(words);
+  if (words.empty() || words[0] == "help") {
+    std::cout << app.help();
+    return words.empty() ? 2 : 0;
+  }
+  if (!words[0].starts_with('-') && app.get_subcommand_no_throw(words[0]) == nullptr) {
+    std::cerr << "elcano: there is no command `" << ForTerminal(words[0]) << "`; see --help\n";
+    return 2;
+  }
+  // CLI11 wants them backwards.
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    std::cerr << "elcano: " << ForTerminal(error.what()) << "; see --help\n";
+    return 2;
+  }
+  return invocation;
+}
+
+}  // namespace elcano

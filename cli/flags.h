@@ -1,0 +1,15 @@
+#ifndef ELCANO_CLI_FLAGS_H_
+#define ELCANO_CLI_FLAGS_H_
+
+#include <variant>
+
+#include "cli/invocation.h"
+
+namespace elcano {
+
+// Gives the exit status instead, if it has printed help or an error.
+std::variant<Invocation, int> ParseFlags(int argc, char** argv);
+
+}  // namespace elcano
+
+#endif  // ELCANO_CLI_FLAGS_H_

@@ -1,0 +1,73 @@
+// What the user asked for.
+#ifndef ELCANO_CLI_INVOCATION_H_
+#define ELCANO_CLI_INVOCATION_H_
+
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/text.h"
+#include "server/llm/keys.h"
+
+namespace elcano {
+
+struct Invocation;
+using CommandFunction = absl::Status (*)(const Invocation&);
+
+// Each command accepts only the flags that it uses.
+struct Invocation {
+  CommandFunction command = nullptr;
+  // What the user calls this program, for the commands that it suggests.
+  std::string program;
+  Keys keys;
+  // Requested by Ctrl-C or SIGTERM.
+  std::stop_token stop;
+
+  std::string state = ".elcano";
+  std::string connect;
+  bool json = false;
+
+  // An experiment's folder, name and candidate.
+  std::string folder;
+  std::string name;
+  std::optional<int> id;
+
+  std::vector<std::string> vars;
+  std::optional<int> candidates;
+  std::optional<int> trials;
+  std::string time;
+  std::optional<uint32_t> seed;
+  std::vector<std::string> models;
+  std::string base_url;
+  bool wait = false;
+
+  std::string listen = "127.0.0.1:0";
+  int slots = 0;
+  std::vector<std::string> labels;
+  std::string cache;
+  std::string sandbox = "auto";
+  std::vector<std::string> mounts;
+
+  std::string files;
+  std::string out;
+  std::string cases = "train";
+};
+
+// A command line that reaches the same experiments as this invocation.
+inline std::string Suggest(const Invocation& invocation, std::vector<std::string> words) {
+  if (!invocation.connect.empty()) {
+    words.insert(words.end(), {"--connect", invocation.connect});
+  } else if (invocation.state != Invocation().state) {
+    words.insert(words.end(), {"--state", invocation.state});
+  }
+  std::string line = ShellQuote(invocation.program);
+  for (const std::string& word : words) line += " " + ShellQuote(word);
+  return line;
+}
+
+}  // namespace elcano
+
+#endif  // ELCANO_CLI_INVOCATION_H_

@@ -1,0 +1,74 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "base/text.h"
+#include "cli/flags.h"
+
+namespace elcano {
+namespace {
+
+constexpr int kInterrupted = 130;
+
+// The first signal asks for a clean stop, and the second does not wait for it. Nothing is lost
+// either way. Call it before any other thread starts.
+std::stop_token StopOnSignal() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::stop_source source;
+  std::thread([=]() mutable {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    source.request_stop();
+    sigwait(&signals, &signal);
+    _exit(kInterrupted);
+  }).detach();
+  return source.get_token();
+}
+
+int ExitStatus(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return 0;
+    case absl::StatusCode::kCancelled:
+      return kInterrupted;
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kAlreadyExists:
+      return 2;
+    default:
+      return 1;
+  }
+}
+
+int Main(int argc, char** argv) {
+  Keys keys = Keys::TakeFromEnvironment();
+  std::variant<Invocation, int> parsed = ParseFlags(argc, argv);
+  if (const int* const status = std::get_if<int>(&parsed)) return *status;
+  auto& invocation = std::get<Invocation>(parsed);
+  invocation.keys = std::move(keys);
+  invocation.stop = StopOnSignal();
+  // A search does not end because whoever read its output did.
+  std::signal(SIGPIPE, SIG_IGN);
+  // gRPC's own log repeats, less clearly, errors that are reported anyway.
+  absl::InitializeLog();
+  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+
+  const absl::Status status = invocation.command(invocation);
+  if (!status.ok()) {
+    std::cerr << "elcano: " << ForTerminal(invocation.keys.Redact(status.message())) << "\n";
+  }
+  return ExitStatus(status);
+}
+
+}  // namespace
+}  // namespace elcano
+
+int main(int argc, char** argv) { return elcano::Main(argc, argv); }

@@ -1,0 +1,123 @@
+// The commands that only read a coordinator's state.
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/status_macros.h"
+#include "cli/commands.h"
+#include "cli/format.h"
+#include "cli/output.h"
+#include "cli/session.h"
+
+namespace elcano::commands {
+namespace {
+
+constexpr int kPageSize = 1000;
+
+template <typename Request>
+auto Ask(const Invocation& invocation, const Request& request)
+    -> decltype(std::declval<Client>().Send(request)) {
+  ASSIGN_OR_RETURN(Session session, Session::Open(invocation, Session::Need::kRead));
+  return session.client.Send(request);
+}
+
+template <typename Request, typename OnPage>
+absl::Status AskForAllPages(const Invocation& invocation, Request request, OnPage on_page) {
+  ASSIGN_OR_RETURN(Session session, Session::Open(invocation, Session::Need::kRead));
+  request.set_page_size(kPageSize);
+  do {
+    ASSIGN_OR_RETURN(const auto page, session.client.Send(request));
+    on_page(page);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Status(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const v1::Experiment experiment,
+                   Ask(invocation, About<v1::GetExperimentRequest>(invocation.name)));
+  PrintResult(invocation, experiment, FormatStatus(experiment));
+  return absl::OkStatus();
+}
+
+absl::Status Experiments(const Invocation& invocation) {
+  std::vector<std::vector<std::string>> rows = {{"name", "state", "best", "used"}};
+  RETURN_IF_ERROR(AskForAllPages(invocation, v1::ListExperimentsRequest(), [&](const auto& page) {
+    for (const v1::Experiment& experiment : page.experiments()) {
+      if (invocation.json) PrintJson(experiment);
+      rows.push_back({experiment.name(), FormatState(experiment),
+                      experiment.has_best() ? FormatNumber(experiment.best().score()) : "-",
+                      FormatProgress(experiment)});
+    }
+  }));
+  if (!invocation.json) Print(FormatTable(rows));
+  return absl::OkStatus();
+}
+
+absl::Status Candidates(const Invocation& invocation) {
+  std::vector<v1::Candidate> candidates;
+  const auto request = About<v1::ListCandidatesRequest>(invocation.name);
+  RETURN_IF_ERROR(AskForAllPages(invocation, request, [&](const auto& page) {
+    for (const v1::Candidate& candidate : page.candidates()) {
+      invocation.json ? PrintJson(candidate) : candidates.push_back(candidate);
+    }
+  }));
+  if (!invocation.json) Print(FormatCandidates(candidates));
+  return absl::OkStatus();
+}
+
+absl::Status Show(const Invocation& invocation) {
+  auto request = About<v1::GetCandidateRequest>(invocation.name);
+  request.set_id(*invocation.id);
+  ASSIGN_OR_RETURN(const v1::GetCandidateResponse details, Ask(invocation, request));
+  PrintResult(invocation, details, FormatCandidate(details));
+  return absl::OkStatus();
+}
+
+absl::Status Workers(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const v1::ListWorkersResponse fleet, Ask(invocation, v1::ListWorkersRequest()));
+  std::vector<std::vector<std::string>> rows = {
+      {"worker", "busy", "jobs done", "sandbox", "labels", "last fault"}};
+  for (const v1::Worker& worker : fleet.workers()) {
+    if (invocation.json) PrintJson(worker);
+    const v1::WorkerInfo& info = worker.info();
+    rows.push_back({info.id(), absl::StrCat(worker.busy_slots(), "/", info.slots()),
+                    absl::StrCat(worker.finished_jobs()), info.sandbox(),
+                    absl::StrJoin(info.labels(), ","), worker.last_fault()});
+  }
+  if (!invocation.json) Print(rows.size() > 1 ? FormatTable(rows) : "No worker is connected.\n");
+  return absl::OkStatus();
+}
+
+absl::Status Export(const Invocation& invocation) {
+  const fs::path out = invocation.out;
+  if (std::error_code error; fs::exists(out / "experiment.yaml", error)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(out.native(),
+                     " is an experiment's folder, whose seed would be overwritten; "
+                     "export to ",
+                     (out / "best").native()));
+  }
+  auto request = About<v1::ExportCandidateRequest>(invocation.name);
+  if (invocation.id) request.set_id(*invocation.id);
+  ASSIGN_OR_RETURN(v1::ExportCandidateResponse exported, Ask(invocation, request));
+
+  std::string text;
+  for (v1::File& file : *exported.mutable_files()) {
+    if (!IsInnerPath(file.path())) return absl::DataLossError(file.path() + " is not a safe path");
+    const fs::path path = out / file.path();
+    RETURN_IF_ERROR(
+        WriteFileAtomically(path, file.content(), file.content().starts_with("#!") ? 0755 : 0644));
+    absl::StrAppend(&text, "Wrote ", path.native(), "\n");
+  }
+  absl::StrAppend(&text, "This is candidate ", exported.standing().id(),
+                  exported.winner() ? ", the winner" : "", ", with a train score of ",
+                  FormatNumber(exported.standing().score()), ".\n");
+  if (!exported.winner() && !invocation.id) {
+    text += "It only leads so far: the search has not ended, and no winner has been chosen.\n";
+  }
+  PrintResult(invocation, exported, text);
+  return absl::OkStatus();
+}
+
+}  // namespace elcano::commands

@@ -1,0 +1,221 @@
+// run, submit and eval: the commands that send a folder to a coordinator.
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/digest.h"
+#include "base/durations.h"
+#include "base/status_macros.h"
+#include "cli/commands.h"
+#include "cli/folder/experiment_folder.h"
+#include "cli/folder/quantities.h"
+#include "cli/format.h"
+#include "cli/progress.h"
+#include "cli/session.h"
+#include "server/key_check.h"
+#include "server/scores.h"
+
+namespace elcano::commands {
+namespace {
+
+constexpr size_t kDifferencesBytes = 400;
+
+absl::StatusOr<ExperimentFolder> Load(const Invocation& invocation) {
+  FolderOptions options = {.vars = invocation.vars};
+  for (const std::string& path : {invocation.state, invocation.connect, invocation.cache}) {
+    if (!path.empty()) options.excluded.emplace_back(path);
+  }
+  std::error_code error;
+  if (!invocation.files.empty() && !fs::equivalent(invocation.files, invocation.folder, error)) {
+    options.excluded.emplace_back(invocation.files);
+  }
+  ASSIGN_OR_RETURN(ExperimentFolder folder, LoadExperimentFolder(invocation.folder, options));
+  if (!invocation.name.empty()) folder.name = invocation.name;
+  folder.name = ToUtf8(folder.name);
+
+  const auto budget = [&] { return folder.spec.mutable_config()->mutable_budget(); };
+  if (invocation.candidates) budget()->set_candidates(*invocation.candidates);
+  if (invocation.trials) budget()->set_trials(*invocation.trials);
+  if (!invocation.time.empty()) {
+    ASSIGN_OR_RETURN(const absl::Duration time, ParseDuration(invocation.time));
+    *budget()->mutable_time() = ToProto(time);
+  }
+  return folder;
+}
+
+absl::Status Upload(const Invocation& invocation, Client& client, const ExperimentFolder& folder) {
+  v1::FindMissingFilesRequest find;
+  for (const auto& [digest, path] : folder.sources) find.add_digests(digest);
+  ASSIGN_OR_RETURN(const v1::FindMissingFilesResponse missing, client.Send(find));
+  const std::set<std::string> wanted(missing.digests().begin(), missing.digests().end());
+  for (const auto& [digest, path] : folder.sources) {
+    v1::UploadFileRequest upload;
+    ASSIGN_OR_RETURN(*upload.mutable_content(), ReadHarnessFile(path));
+    absl::Status status = CheckForKeys(invocation.keys, "it", upload.content());
+    if (status.ok() && Digest(upload.content()) != digest) {
+      status = absl::AbortedError("it is changing; list it under `exclude` if it is no input");
+    }
+    if (status.ok() && wanted.contains(digest)) status = client.Send(upload).status();
+    if (!status.ok()) return {status.code(), absl::StrCat(path.native(), ": ", status.message())};
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::SubmitExperimentResponse> Send(const Invocation& invocation, Client& client,
+                                                  const ExperimentFolder& folder,
+                                                  v1::Stage evaluate_only = v1::STAGE_UNSPECIFIED) {
+  RETURN_IF_ERROR(Upload(invocation, client, folder));
+  v1::SubmitExperimentRequest request;
+  request.set_name(folder.name);
+  *request.mutable_spec() = folder.spec;
+  if (!invocation.models.empty()) request.set_model(ToUtf8(invocation.models.front()));
+  if (invocation.seed) request.set_seed(*invocation.seed);
+  request.set_evaluate_only(evaluate_only);
+  return client.Send(request);
+}
+
+void Introduce(const v1::SubmitExperimentResponse& submitted, bool local, Console& console) {
+  const v1::Experiment& experiment = submitted.experiment();
+  if (!submitted.previous_experiment().empty()) {
+    console.Line(
+        absl::StrCat("What determines scores has changed since ", submitted.previous_experiment(),
+                     ": ", Abridge(absl::StrJoin(submitted.differences(), ", "), kDifferencesBytes),
+                     ".\nSo this is a new experiment. The old one is kept, and resumes if you undo "
+                     "the change."));
+  }
+  console.Line(submitted.resumed() ? absl::StrCat("Resuming ", experiment.name(), " at ",
+                                                  FormatProgress(experiment))
+                                   : "Starting " + experiment.name());
+  if (!experiment.model().empty()) return console.Line("Proposals come from " + experiment.model());
+  std::string how = "--model openai/NAME, and --base-url URL for a server of your own";
+  if (!local) {
+    how = submitted.offered_models().empty()
+              ? "--model, to both `serve` and `submit`"
+              : "--model " + absl::StrJoin(submitted.offered_models(), " or ");
+  }
+  console.Line("No model is in use: built-in mutations propose. To name one, add " + how);
+}
+
+std::string WhyItEnded(const v1::Experiment& experiment) {
+  const v1::Budget& budget = experiment.budget();
+  const v1::Progress& used = experiment.progress();
+  std::vector<std::string> flags;
+  if (budget.has_candidates() && used.candidates() >= budget.candidates()) {
+    flags.emplace_back("--candidates");
+  }
+  if (budget.has_trials() && used.trials() >= budget.trials()) flags.emplace_back("--trials");
+  if (budget.has_time() && FromProto(used.time()) >= FromProto(budget.time())) {
+    flags.emplace_back("--time");
+  }
+  if (!flags.empty())
+    return absl::StrCat("A larger ", absl::StrJoin(flags, " and "), " extends it.");
+  return ReachedTarget(experiment) ? "It reached its target."
+                                   : "Proposals gave nothing new to run.";
+}
+
+// Follows a search to its end, and reports on it.
+absl::Status Conclude(const Invocation& invocation, Client& client,
+                      const v1::SubmitExperimentResponse& submitted, Console& console,
+                      std::string_view if_interrupted) {
+  const absl::StatusOr<v1::Experiment> ended = Follow(client, submitted, console, invocation.stop);
+  if (absl::IsCancelled(ended.status())) return absl::CancelledError(if_interrupted);
+  RETURN_IF_ERROR(ended.status());
+  if (invocation.json) PrintJson(*ended);
+  if (ended->state() == v1::Experiment::CANCELLED) {
+    return absl::AbortedError(ended->name() + " was cancelled");
+  }
+  if (ended->has_problem()) {
+    const std::string problem = FormatProblem(ended->problem());
+    if (ended->problem().kind() == v1::Failure::SEED_FAILED) {
+      return absl::InvalidArgumentError(problem);
+    }
+    return absl::AbortedError(problem + "\nNothing is lost: the same command resumes.");
+  }
+  console.Line(absl::StrCat(
+      "\nFinished: ", FormatProgress(*ended), ". ", WhyItEnded(*ended), "\n", FormatResult(*ended),
+      "\nExport it with: ", Suggest(invocation, {"export", ended->name(), "--out", "best"})));
+  return absl::OkStatus();
+}
+
+absl::Status UseFiles(const fs::path& from, v1::ExperimentSpec& spec) {
+  const auto& paths = spec.config().template_();
+  ASSIGN_OR_RETURN(const std::vector<v1::File> files,
+                   ReadTemplateFiles(from, {paths.begin(), paths.end()}));
+  for (v1::File& seed : *spec.mutable_templates()) {
+    for (const v1::File& file : files) {
+      if (file.path() == seed.path()) seed = file;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Evaluation> Evaluate(const Invocation& invocation, Client& client,
+                                        const v1::SubmitExperimentResponse& submitted) {
+  Console console(stderr);
+  ASSIGN_OR_RETURN(const v1::Experiment ended, Follow(client, submitted, console, invocation.stop));
+  if (ended.has_problem() && ended.problem().kind() != v1::Failure::SEED_FAILED) {
+    return absl::AbortedError(FormatProblem(ended.problem()));
+  }
+  ASSIGN_OR_RETURN(const v1::GetCandidateResponse seed,
+                   client.Send(About<v1::GetCandidateRequest>(ended.name())));
+  for (const v1::Trial& trial : seed.trials()) {
+    const v1::Evaluation& evaluation = EvaluationOf(trial, ended.evaluate_only());
+    if (IsDone(evaluation)) return evaluation;
+  }
+  if (ended.state() != v1::Experiment::FINISHED) return absl::AbortedError("it was cancelled");
+  return absl::InvalidArgumentError("the experiment has no " + invocation.cases + " cases");
+}
+
+}  // namespace
+
+absl::Status Run(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const ExperimentFolder folder, Load(invocation));
+  ASSIGN_OR_RETURN(Session session, Session::StartHere(invocation, invocation.state));
+  ASSIGN_OR_RETURN(const auto submitted, Send(invocation, session.client, folder));
+  Console console(invocation.json ? stderr : stdout);
+  Introduce(submitted, /*local=*/true, console);
+  console.Line("Jobs run here, on " + DescribeWorker(session.worker->info()));
+  return Conclude(invocation, session.client, submitted, console,
+                  "interrupted. The same command resumes.");
+}
+
+absl::Status Submit(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const ExperimentFolder folder, Load(invocation));
+  ASSIGN_OR_RETURN(Session session, Session::Open(invocation, Session::Need::kLive));
+  ASSIGN_OR_RETURN(const auto submitted, Send(invocation, session.client, folder));
+  Console console(invocation.json ? stderr : stdout);
+  Introduce(submitted, /*local=*/false, console);
+  const std::string status = Suggest(invocation, {"status", submitted.experiment().name()});
+  if (invocation.wait) {
+    return Conclude(invocation, session.client, submitted, console,
+                    "interrupted. The experiment goes on; see " + status);
+  }
+  PrintResult(invocation, submitted.experiment(), "See how it stands with: " + status + "\n");
+  return absl::OkStatus();
+}
+
+absl::Status Eval(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(ExperimentFolder folder, Load(invocation));
+  if (!invocation.files.empty()) RETURN_IF_ERROR(UseFiles(invocation.files, folder.spec));
+  v1::Stage stage = v1::TRAIN;
+  v1::Stage_Parse(absl::AsciiStrToUpper(invocation.cases), &stage);
+
+  // It leaves no trace in any state folder.
+  ASSIGN_OR_RETURN(const TempFolder state, TempFolder::Create());
+  ASSIGN_OR_RETURN(Session session, Session::StartHere(invocation, state.path()));
+  if (session.worker->info().sandbox() == "none") LogLine(DescribeWorker(session.worker->info()));
+  ASSIGN_OR_RETURN(const auto submitted, Send(invocation, session.client, folder, stage));
+  ASSIGN_OR_RETURN(const v1::Evaluation evaluation,
+                   Evaluate(invocation, session.client, submitted));
+  if (evaluation.has_failure()) {
+    if (invocation.json) PrintJson(evaluation);
+    return absl::AbortedError(FormatProblem(evaluation.failure()));
+  }
+  PrintResult(invocation, evaluation,
+              absl::StrCat(FormatEvaluation(evaluation), "\nScore on the ", invocation.cases,
+                           " cases: ", FormatNumber(evaluation.score()), "\n"));
+  return absl::OkStatus();
+}
+
+}  // namespace elcano::commands

@@ -1,0 +1,106 @@
+#include "cli/session.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/cancellation.h"
+#include "base/status_macros.h"
+#include "cli/format.h"
+
+namespace elcano {
+namespace {
+
+constexpr int kConnectTries = 50;
+constexpr absl::Duration kConnectDelay = absl::Milliseconds(100);
+
+// A coordinator takes the lock a moment before it listens, and stops listening before it lets go.
+std::optional<Client> ConnectToHolder(const StateFolder& state, const std::stop_token& stop) {
+  for (int tries = 0; tries < kConnectTries && state.HasCoordinator(); ++tries) {
+    if (const auto connection = ReadConnection(state.client_file()); connection.ok()) {
+      Client client(*connection, stop);
+      if (client.Send(v1::FindMissingFilesRequest()).ok()) return client;
+    }
+    if (!SleepUnlessStopped(kConnectDelay, stop)) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+absl::StatusOr<Session> Session::Open(const Invocation& invocation, Need need) {
+  if (!invocation.connect.empty()) {
+    ASSIGN_OR_RETURN(v1::Connection connection, ReadConnection(invocation.connect));
+    return Session{.client = Client(std::move(connection), invocation.stop)};
+  }
+  const StateFolder state = {invocation.state};
+  if (std::optional<Client> client = ConnectToHolder(state, invocation.stop)) {
+    return Session{.client = *std::move(client)};
+  }
+  if (need == Need::kLive) {
+    return absl::UnavailableError(absl::StrCat(
+        "no coordinator is serving the state folder ", invocation.state,
+        "; start one with `elcano serve`, name one with --connect, or use `elcano run`"));
+  }
+  if (std::error_code error; !fs::exists(state.database(), error)) {
+    return absl::NotFoundError(absl::StrCat("the state folder ", invocation.state,
+                                            " holds no experiments; name another with --state"));
+  }
+  using Mode = ServerOptions::Mode;
+  ASSIGN_OR_RETURN(std::unique_ptr<Server> server,
+                   Server::Start({.mode = need == Need::kRead ? Mode::kQuery : Mode::kControl,
+                                  .state = state,
+                                  .keys = invocation.keys}));
+  Client client(server->client_connection(), invocation.stop);
+  return Session{.server = std::move(server), .client = std::move(client)};
+}
+
+absl::StatusOr<Session> Session::StartHere(const Invocation& invocation, const fs::path& state) {
+  ServerOptions options = ServerOptionsOf(invocation);
+  options.mode = ServerOptions::Mode::kRun;
+  options.state.path = state;
+  ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Server::Start(options));
+  DaemonOptions worker_options = DaemonOptionsOf(invocation, server->worker_connection());
+  worker_options.evaluator.hidden.push_back(fs::absolute(state));
+  ASSIGN_OR_RETURN(std::unique_ptr<Daemon> worker, Daemon::Create(std::move(worker_options)));
+  // Only a coordinator that has failed refuses its own worker, and the client hears of that too.
+  std::jthread thread([daemon = worker.get()](std::stop_token stop) {
+    daemon->Run(std::move(stop)).IgnoreError();
+  });
+  Client client(server->client_connection(), invocation.stop);
+  return Session{std::move(server), std::move(worker), std::move(thread), std::move(client)};
+}
+
+ServerOptions ServerOptionsOf(const Invocation& invocation) {
+  ServerOptions options = {
+      .state = {invocation.state}, .listen = invocation.listen, .keys = invocation.keys};
+  for (const std::string& model : invocation.models) {
+    options.models.push_back({model, invocation.base_url});
+  }
+  return options;
+}
+
+DaemonOptions DaemonOptionsOf(const Invocation& invocation, const v1::Connection& connection) {
+  DaemonOptions options = {.connection = connection,
+                           .slots = invocation.slots,
+                           .labels = invocation.labels,
+                           .cache = invocation.cache,
+                           .evaluator = {.sandbox = invocation.sandbox}};
+  for (const std::string& mount : invocation.mounts) {
+    options.evaluator.mounts.push_back(fs::absolute(mount));
+  }
+  std::vector<fs::path>& hidden = options.evaluator.hidden;
+  hidden.push_back(fs::absolute(invocation.state));
+  if (!invocation.connect.empty()) {
+    const StateFolder around = {fs::absolute(invocation.connect).parent_path()};
+    std::error_code error;
+    hidden.push_back(fs::exists(around.database(), error) ? around.path
+                                                          : fs::absolute(invocation.connect));
+  }
+  return options;
+}
+
+std::string DescribeWorker(const v1::WorkerInfo& info) {
+  return absl::StrCat(Count(info.slots(), "slot"),
+                      info.sandbox() == "none" ? ", NO SANDBOX: candidates can do all that you can"
+                                               : ", sandboxed by " + info.sandbox());
+}
+
+}  // namespace elcano
