@@ -1,0 +1,17 @@
+# A BUILD file inside an experiment's folder would become one of the experiment's files.
+
+filegroup(
+    name = "tutorial",
+    srcs = glob(["tutorial/**"]),
+    visibility = ["//tests:__pkg__"],
+)
+
+# Elcano builds these itself. This target puts them before the compiler's warnings and the linter.
+cc_library(
+    name = "tutorial_sources",
+    srcs = glob([
+        "tutorial/**/*.cc",
+        "tutorial/**/*.h",
+    ]),
+    local_defines = ["'TUNE_INT(name,value,low,high)=(value)'"],
+)
