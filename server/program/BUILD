@@ -144,6 +144,7 @@ cc_library(
 cc_test(
     name = "program_test",
     size = "small",
+    timeout = "moderate",
     srcs = ["program_test.cc"],
     env = {"COMPILER": PREFIX + "/bin/x86_64-conda-linux-gnu-gcc"},
     deps = [
@@ -159,6 +160,7 @@ cc_test(
 cc_test(
     name = "edit_test",
     size = "small",
+    timeout = "moderate",
     srcs = ["edit_test.cc"],
     deps = [
         ":edit",

@@ -39,7 +39,7 @@ std::string_view LineBefore(std::string_view text, std::string_view part);
 
 // From the start of `first` to the end of `last`, which are parts of one text.
 inline std::string_view Spanning(std::string_view first, std::string_view last) {
-  return {first.data(), last.data() + last.size()};
+  return {first.begin(), last.end()};
 }
 
 struct Replacement {

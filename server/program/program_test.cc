@@ -172,7 +172,7 @@ TEST_F(ProgramTest, MalformedKnobsNameLineAndCause) {
       {"TUNE_INT(x, 1, 0, 2) TUNE_INT(x, 1, 0, 3)", "first written as TUNE_INT(x, 1, 0, 2)"},
       {"// EVOLVE-BLOCK-END", "may not hold a marker"},
       {"\"open\\", "does not end within its block"},
-{"/* open", "does not end within its block"}};
+      {"/* open", "does not end within its block"}};
   for (const auto& [body, error] : cases) {
     EXPECT_THAT(Parse("a.cc", "\n" + body), AllOf(Invalid("a.cc:3: "), Invalid(error))) << body;
   }

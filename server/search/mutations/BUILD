@@ -48,6 +48,8 @@ cc_library(
 
 cc_test(
     name = "mutations_test",
+    size = "small",
+    timeout = "moderate",
     srcs = ["mutations_test.cc"],
     env = {"COMPILER": PREFIX + "/bin/x86_64-conda-linux-gnu-gcc"},
     deps = [

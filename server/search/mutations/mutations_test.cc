@@ -71,6 +71,12 @@ template <typename T, int N = 2> T* F(T&& t, const std::map<int, std::array<T*, 
               IsEmpty());
 }
 
+TEST(MutationsTest, LeaveClampsAndTermsAlone) {
+  EXPECT_THAT(MutantsOf("a.py", "y = max(0.0, x) + TUNE_FLOAT(w, 0, -1, 1) * z"),
+              ElementsAre(testing::Pair(
+                  "operator", ElementsAre("y = min(0.0, x) + TUNE_FLOAT(w, 0, -1, 1) * z"))));
+}
+
 TEST(MutationsTest, DropKeepsWhatIsNeededAndTidiesUp) {
   EXPECT_THAT(MutantsOf("a.cc",
                         "int F(int n) {\n  int a = n;\n  int b = n;\n  a += b;  // Why.\n"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -16,10 +17,11 @@ namespace {
 
 using enum Token::Kind;
 
-// The nearest name before `i` on its line.
+// The nearest variable or member before `i` on its line.
 std::string_view NameBefore(const Outline& o, size_t i) {
   while (i > 0 && !o.tokens[i].starts_line) {
-    if (o.Is(--i, kWord) && !o.IsKeyword(i)) return o.Text(i);
+    --i;
+    if (o.Is(i, kWord) && !o.IsKeyword(i) && !o.Is(i + 1, "( ::")) return o.Text(i);
   }
   return "";
 }
@@ -31,6 +33,8 @@ bool IsStructural(const Outline& o, size_t i, const Number& number) {
         i + 1 == o.tokens.size() || o.tokens[i + 1].spaced || o.Is(i + 1, ", ] }");
     return !ends_word || !(o.tokens[i].spaced || o.Is(i - 1, "= [")) || o.Is(i - 1, "exit");
   }
+  const size_t open = o.Is(i + 1, ")") ? o.Partner(i + 1) : i - 1;
+  if (number.value == 0 && o.Is(open, "(") && o.Is(open - 1, "min max")) return true;  // A clamp.
   if (number.is_real) return false;
   const bool lone_argument = o.Is(i - 1, "(") && o.Is(i + 1, ")") && o.EndsOperand(i - 2);
   const bool mask = o.Is(i - 1, "& | ^ &= |= ^=") || o.Is(i + 1, "& | ^ <<");
@@ -78,13 +82,15 @@ std::optional<KnobCall> KnobFor(const Outline& o, size_t i) {
   return call;
 }
 
-// Whether the operand at `i` is surely not 0.
-bool IsNonZero(const Outline& o, size_t i) {
-  const std::optional<Number> number = ParseNumber(o.Text(i), o.syntax);
-  if (number) return number->value != 0;
-  if (!o.Is(i, kKnob)) return false;
+// The least and greatest values of a literal or a numeric knob.
+std::optional<std::pair<double, double>> RangeAt(const Outline& o, size_t i) {
+  if (const std::optional<Number> number = ParseNumber(o.Text(i), o.syntax)) {
+    return std::pair<double, double>(number->value, number->value);
+  }
+  if (!o.Is(i, kKnob)) return std::nullopt;
   const absl::StatusOr<KnobCall> call = ParseKnobCall(o.tokens[i], o.syntax);
-  return call.ok() && call->is_number() && call->knob.low > 0;
+  if (!call.ok() || !call->is_number()) return std::nullopt;
+  return std::pair(call->knob.low, call->knob.high);
 }
 
 // What may replace the operator at `i`. Repeats make one likelier.
@@ -114,11 +120,14 @@ std::vector<std::string_view> Alternatives(const Outline& o, size_t i) {
   }
   // Strings and lists are added too.
   if (op[0] == '+' && !IsNumeric(left) && !IsNumeric(right)) return {};
+  // The tuner already tries both signs of such a knob, and a coefficient is there to multiply.
+  const auto range = RangeAt(o, i + 1);
+  if ((range && range->first == -range->second) || (op == "*" && o.Is(i - 1, kKnob))) return {};
   if (o.Is(i, "+= -=")) return {op == "+=" ? "-=" : "+="};
   if (op == "+") return {"-", "-", "*"};
   if (op == "-") return {"+"};
   if (op == "/") return {"*"};
-  if (IsNonZero(o, i + 1) && (o.is_c() || left == ValueType::kReal)) return {"/", "+"};
+  if (range && range->first > 0 && (o.is_c() || left == ValueType::kReal)) return {"/", "+"};
   return {"+"};
 }
 
