@@ -215,6 +215,7 @@ cc_test(
     srcs = ["coordinator_test.cc"],
     deps = [
         ":coordinator",
+        ":pacing",
         ":queries",
         ":scores",
         "//base:files",

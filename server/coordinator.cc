@@ -67,7 +67,7 @@ absl::Status Coordinator::Commit() {
 
 absl::Status Coordinator::ResumeAll() {
   for (const v1::Experiment& record : world_.store.Experiments(0, -1)) {
-    if (record.state() == State::RUNNING) RETURN_IF_ERROR(Activate(record).status());
+    if (!HasEnded(record)) RETURN_IF_ERROR(Activate(record).status());
   }
   return absl::OkStatus();
 }

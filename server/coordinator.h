@@ -43,7 +43,7 @@ class Coordinator {
   absl::Status Commit();
   Effects TakeEffects() { return std::exchange(world_.effects, {}); }
 
-  // Takes up every stored experiment that is RUNNING.
+  // Takes up every stored experiment that is RUNNING or PAUSED.
   absl::Status ResumeAll();
 
   absl::StatusOr<std::string> UploadFile(const std::string& content);

@@ -12,6 +12,7 @@
 #include "base/testing.h"
 #include "google/protobuf/text_format.h"
 #include "re2/re2.h"
+#include "server/pacing.h"
 #include "server/queries.h"
 #include "server/scores.h"
 
@@ -513,6 +514,22 @@ TEST_F(CoordinatorTest, FaultsChangeNoScore) {
       }
     }
   }
+}
+
+TEST(Pacing, LooksAheadByAsMuchAsTheModelIsSlower) {
+  const auto target = [](absl::Duration call, absl::Duration candidate) {
+    Pacing pacing;
+    for (int i = 0; i < 50; ++i) {
+      pacing.OnReply(call);
+      pacing.OnJobDone(candidate);
+    }
+    return pacing.Target(/*slots=*/4, /*cases=*/1);
+  };
+  EXPECT_EQ(target(absl::Seconds(1), absl::Hours(1)), 4);
+  EXPECT_EQ(target(absl::Milliseconds(5), absl::Milliseconds(5)), 4);
+  EXPECT_EQ(target(absl::Seconds(10), absl::Seconds(10)), 8);
+  EXPECT_EQ(target(absl::Seconds(30), absl::Seconds(10)), 16);
+  EXPECT_EQ(target(absl::Hours(1), absl::Seconds(1)), 4 + Pacing::kMaxCallsInFlight);
 }
 
 TEST(Aggregate, CombinesAsAskedAndRefusesWhatIsUndefined) {

@@ -81,11 +81,13 @@ void Evaluations::Start(const Program& program, const v1::Trial& trial, v1::Stag
   // if it needs other slots than they do.
   const v1::ExperimentConfig& config = context_.config;
   const bool one_job = stage == v1::VERIFY || CasesOf(stage).size() == 1;
-  if (config.has_build() && (!one_job || config.build().cpus() != config.run().cpus()) &&
-      !context_.world.jobs.AnyWorkerHasBuild(running.common->build_key())) {
-    Order({key, v1::Job::BUILD});
-  } else {
-    OrderCases(key);
+  const bool builds_first = config.has_build() &&
+                            (!one_job || config.build().cpus() != config.run().cpus()) &&
+                            !context_.world.jobs.AnyWorkerHasBuild(running.common->build_key());
+  if (builds_first) Order({key, v1::Job::BUILD}, /*deferred=*/false);
+  if (stage == v1::VERIFY) return Order({key, v1::Job::VERIFY}, builds_first);
+  for (int position = 0; position < CasesOf(stage).size(); ++position) {
+    if (!running.results.contains(position)) Order({key, v1::Job::CASE, position}, builds_first);
   }
 }
 
@@ -112,7 +114,7 @@ std::optional<Evaluations::Outcome> Evaluations::OnResult(const std::string& job
   if (result.has_failure()) {
     *evaluation.mutable_failure() = result.failure();
   } else if (kind == v1::Job::BUILD) {
-    OrderCases(key);
+    for (const std::string& id : running_.at(key).job_ids) context_.world.jobs.Start(id);
     return std::nullopt;
   } else if (kind == v1::Job::VERIFY) {
     evaluation.set_score(0);
@@ -133,7 +135,7 @@ const google::protobuf::RepeatedPtrField<std::string>& Evaluations::CasesOf(v1::
   return stage == v1::TEST ? cases.test() : cases.train();
 }
 
-void Evaluations::Order(const Purpose& purpose) {
+void Evaluations::Order(const Purpose& purpose, bool deferred) {
   Running& running = running_.at(purpose.key);
   JobOrder order = {
       .id = absl::StrCat(running.prefix, v1::Job::Kind_Name(purpose.kind), "/", purpose.position),
@@ -141,18 +143,12 @@ void Evaluations::Order(const Purpose& purpose) {
       .kind = purpose.kind,
       .case_name =
           purpose.kind == v1::Job::CASE ? CasesOf(purpose.key.stage)[purpose.position] : "",
-      .common = running.common};
+      .common = running.common,
+      .deferred = deferred};
   AddNeeds(context_.config, order);
   running.job_ids.push_back(order.id);
   purposes_[order.id] = purpose;
   context_.world.jobs.Add(std::move(order));
-}
-
-void Evaluations::OrderCases(const EvaluationKey& key) {
-  if (key.stage == v1::VERIFY) return Order({key, v1::Job::VERIFY});
-  for (int position = 0; position < CasesOf(key.stage).size(); ++position) {
-    if (!running_.at(key).results.contains(position)) Order({key, v1::Job::CASE, position});
-  }
 }
 
 Evaluations::Outcome Evaluations::Finish(const EvaluationKey& key, v1::Evaluation evaluation) {

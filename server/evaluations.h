@@ -52,8 +52,7 @@ class Evaluations {
   };
 
   const google::protobuf::RepeatedPtrField<std::string>& CasesOf(v1::Stage stage) const;
-  void Order(const Purpose& purpose);
-  void OrderCases(const EvaluationKey& key);
+  void Order(const Purpose& purpose, bool deferred);
   Outcome Finish(const EvaluationKey& key, v1::Evaluation evaluation);
 
   Context& context_;

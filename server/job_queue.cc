@@ -37,7 +37,14 @@ void JobQueue::Add(JobOrder order) {
   std::unique_ptr<Entry>& entry = jobs_[order.id];
   if (entry != nullptr) return;
   entry = std::make_unique<Entry>(Entry{.order = std::move(order), .sequence = ++sequence_});
-  lines_[entry->order.experiment].queued[entry->sequence] = entry.get();
+  if (!entry->order.deferred) Start(entry->order.id);
+}
+
+void JobQueue::Start(const std::string& id) {
+  const auto found = jobs_.find(id);
+  if (found == jobs_.end() || found->second->holder) return;
+  Entry& entry = *found->second;
+  lines_[entry.order.experiment].queued[entry.sequence] = &entry;
 }
 
 void JobQueue::Withdraw(const std::string& id) {

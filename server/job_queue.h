@@ -30,6 +30,8 @@ struct JobOrder {
   std::shared_ptr<const v1::Job> common;
   int cpus = 1;
   std::set<std::string> labels;
+  // Not leased before Start. A worker that has it from before a restart may still finish it.
+  bool deferred = false;
 };
 
 struct FinishedJob {
@@ -51,6 +53,8 @@ class JobQueue {
   explicit JobQueue(uint64_t first_token) : first_token_(first_token), next_token_(first_token) {}
 
   void Add(JobOrder order);
+  // Lets a deferred job be leased.
+  void Start(const std::string& id);
   // If a worker is running it, its next heartbeat says to stop.
   void Withdraw(const std::string& id);
   void WithdrawAll(const std::string& experiment);

@@ -17,6 +17,7 @@ class Pacing {
   void OnReply(absl::Duration latency) {
     model_seconds_ = kKeep * model_seconds_ + absl::ToDoubleSeconds(latency);
     slot_seconds_ *= kKeep;
+    replies_ = kKeep * replies_ + 1;
   }
   void OnJobDone(absl::Duration slot_time) { slot_seconds_ += absl::ToDoubleSeconds(slot_time); }
 
@@ -24,7 +25,7 @@ class Pacing {
   int Target(int slots, int cases) const {
     // A trial's last case leaves slots free, which one more candidate fills.
     const int tuning = (slots + cases - 1) / cases + (slots > 1 && cases > 1);
-    if (slot_seconds_ == 0) return tuning;
+    if (slot_seconds_ == 0 || model_seconds_ <= replies_ * kBriefSeconds) return tuning;
     // Little's law: the slots use up this many candidates while the model writes one.
     const double calls = slots * model_seconds_ / slot_seconds_;
     return tuning +
@@ -34,9 +35,12 @@ class Pacing {
  private:
   // The share of a slot that may idle, for the sake of fresher prompts.
   static constexpr double kSlack = 0.05;
+  // A reply that comes this soon is waited for.
+  static constexpr double kBriefSeconds = 0.1;
   // So that about the last ten candidates count.
   static constexpr double kKeep = 0.9;
 
+  double replies_ = 0;
   double model_seconds_ = 0;
   double slot_seconds_ = 0;
 };

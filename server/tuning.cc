@@ -151,7 +151,8 @@ void Tuning::BeginTrial(Active& active, const KnobValues& values) {
   v1::Trial& trial = active.trials.emplace_back(NewTrial(
       active.program, active.candidate.id(), static_cast<int>(active.trials.size()), values));
   trial.set_runtime_knobs(context_.config.knobs() == v1::ExperimentConfig::RUNTIME &&
-                          !values.empty() && !active.candidate.needs_literals());
+                          !values.empty() && !active.candidate.needs_literals() &&
+                          active.program.SupportsRuntime());
   context_.history.PutTrial(trial);
   context_.progress().set_trials(context_.progress().trials() + 1);
   evaluations_.Start(active.program, trial, v1::SEARCH);

@@ -256,9 +256,8 @@ TEST(OpenAi, RetriesUntilThereIsAReply) {
 
 TEST(OpenAi, FollowsNoRedirect) {
   const ScriptedEndpoint other(Hello);
-  const ScriptedEndpoint endpoint([&](const Request&, int) {
-    return Response{307, {{"Location", other.url()}}};
-  });
+  const ScriptedEndpoint endpoint(
+      [&](const Request&, int) { return Response{307, {{"Location", other.url()}}}; });
   EXPECT_THAT(Ask(endpoint.url(), WithKey()), IsError(Code::kFailedPrecondition, "Redirects"));
   EXPECT_TRUE(other.requests().empty());
 }
