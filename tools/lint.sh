@@ -38,3 +38,4 @@ each '*.py' -- ruff format --check
 each '*.py' -- ruff check
 each '*.py' ':!*_test.py' -- mypy --strict
 ./bazelw build --config=tidy --define=CLANG_TIDY="$(command -v clang-tidy)" --keep_going //...
+configs/llvm/tidy.sh
