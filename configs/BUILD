@@ -13,5 +13,5 @@ cc_library(
         "tutorial/**/*.cc",
         "tutorial/**/*.h",
     ]),
-    local_defines = ["'TUNE_INT(name,value,low,high)=(value)'"],
+    local_defines = ["'TUNE_%s(name,value,low,high)=(value)'" % kind for kind in ("FLOAT", "INT")],
 )

@@ -6,6 +6,7 @@ cc_library(
     srcs = ["fixture.cc"],
     hdrs = ["fixture.h"],
     data = ["//cli:elcano"],
+    visibility = ["//configs:__subpackages__"],
     deps = [
         "//base:files",
         "//base:testing",

@@ -32,7 +32,7 @@ using RunTest = ElcanoTest;
 TEST_F(RunTest, TheTutorialImprovesWithoutAModelAndItsExportScoresTheSame) {
   variables_["PATH"] = absl::StrCat(TOOLCHAIN_BIN, ":/usr/bin:/bin");
   const std::string tutorial = fs::absolute("configs/tutorial");
-  const std::string out = Ok({"run", tutorial});
+  const std::string out = Ok({"run", tutorial, "--candidates", "3"});
   EXPECT_THAT(out, AllOf(HasSubstr("No model is in use"), HasSubstr("--model openai/"),
                          ContainsRegex("train +validation +test"), Not(HasSubstr("\x1b")),
                          HasSubstr("export tutorial --out best")));
@@ -212,10 +212,9 @@ TEST_F(RunTest, SetUpCanGiveTheCasesAndRunsOnce) {
 }
 
 TEST_F(RunTest, TheSameSeedRepeatsASearch) {
-  variables_["PATH"] = absl::StrCat(TOOLCHAIN_BIN, ":/usr/bin:/bin");
+  WriteExperiment("e", "gain=$(((TUNE_INT(g, 1, 0, 99) * 7 + 3) % 11))", "tuner: {trials: 4}");
   const auto search = [&](const char* state, const char* seed) {
-    Ok({"run", fs::absolute("configs/tutorial"), "--candidates", "3", "--slots", "1", "--seed",
-        seed, "--state", state});
+    Ok({"run", "e", "--candidates", "3", "--slots", "1", "--seed", seed, "--state", state});
     return Ok({"candidates", "--state", state});
   };
   const std::string first = search("a", "1");

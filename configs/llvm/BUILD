@@ -6,7 +6,7 @@ cc_test(
     data = glob([
         "harness/**",
         "inline_size/**",
-    ]) + ["//cli:elcano"],
+    ]),
     # What the experiment's set-up needs to find micromamba and to reach conda-forge.
     env_inherit = [
         "ALL_PROXY",
@@ -30,9 +30,5 @@ cc_test(
         "no-sanitizer",
         "requires-network",
     ],
-    deps = [
-        "//base:files",
-        "//base:testing",
-        "@conda//:json",
-    ],
+    deps = ["//tests:fixture"],
 )

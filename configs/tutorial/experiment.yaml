@@ -16,14 +16,15 @@ score: '"$ELCANO_CACHE/replay" "$ELCANO_CASE" <"$ELCANO_RUN_OUTPUT"'
 
 # Each name seeds a generated program.
 cases:
-  train: [alder, birch, cedar]
+  train: [alder, birch]
   validation: [elm, fir]
   test: [oak, pine]
 objectives:
   - minimize: spill_cycles
 
 limits: {timeout: 10s}
-budget: {candidates: 16}
+tuner: {trials: 6}
+budget: {candidates: 10}
 
 mutations:
   expressions: [value.age, value.next_use, value.uses_left, value.in_memory, value.is_constant]

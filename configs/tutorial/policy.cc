@@ -8,8 +8,8 @@
 //   is_constant  whether it can be remade, with no store and no load
 double SpillPriority(const Value& value) {
   // EVOLVE-BLOCK-START
-  double priority = value.age;
-  if (value.in_memory) priority += TUNE_INT(stored_bonus, 0, -5, 30);
+  double priority = value.age + TUNE_FLOAT(lookahead, 0.0, 0.0, 1.0) * value.next_use;
+  if (value.in_memory) priority += TUNE_INT(stored_bonus, 0, 0, 30);
   if (value.uses_left > 4) priority -= 2;
   return priority;
   // EVOLVE-BLOCK-END
