@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <iostream>
 #include <thread>
@@ -14,6 +15,8 @@ namespace {
 
 constexpr int kInterrupted = 130;
 
+std::atomic<bool> got_ctrl_c = false;
+
 // The first signal asks for a clean stop, and the second does not wait for it. Nothing is lost
 // either way. Call it before any other thread starts.
 std::stop_token StopOnSignal() {
@@ -26,6 +29,7 @@ std::stop_token StopOnSignal() {
   std::thread([=]() mutable {
     int signal = 0;
     sigwait(&signals, &signal);
+    got_ctrl_c = signal == SIGINT;
     source.request_stop();
     sigwait(&signals, &signal);
     _exit(kInterrupted);
@@ -36,7 +40,7 @@ std::stop_token StopOnSignal() {
 int ExitStatus(const absl::Status& status) {
   switch (status.code()) {
     case absl::StatusCode::kOk:
-      return 0;
+      return got_ctrl_c ? kInterrupted : 0;
     case absl::StatusCode::kCancelled:
       return kInterrupted;
     case absl::StatusCode::kInvalidArgument:

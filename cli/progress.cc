@@ -18,7 +18,8 @@ std::string Announce(const v1::Experiment& experiment) {
     case v1::Experiment::SETTING_UP:
       return "Setting up (the first time on a machine, this may take minutes)";
     case v1::Experiment::MEASURING_BASELINE:
-      return "Measuring the seed";
+      return experiment.evaluate_only() == v1::STAGE_UNSPECIFIED ? "Measuring the seed"
+                                                                 : "Measuring";
     case v1::Experiment::SEARCHING:
       return absl::StrCat("Searching; the seed scores ",
                           FormatNumber(experiment.baseline().score()));

@@ -128,7 +128,8 @@ absl::Status Conclude(const Invocation& invocation, Client& client,
   if (ended->has_problem()) {
     const std::string problem = FormatProblem(ended->problem());
     if (ended->problem().kind() == v1::Failure::SEED_FAILED) {
-      return absl::InvalidArgumentError(problem);
+      return absl::InvalidArgumentError(
+          absl::StrCat(absl::StrJoin(ended->template_paths(), ", "), ": ", problem));
     }
     return absl::AbortedError(problem + "\nNothing is lost: the same command resumes.");
   }
