@@ -92,9 +92,9 @@ int ChangeTimes(const Call& call, const std::vector<std::string>& writable) {
 // since a step has a session of its own.
 bool NamesMember(pid_t target, ProcessTree& tree) {
   if (target > 0) return ProcessTree::Contains(target);
-  return target < -1 && std::ranges::any_of(tree.List(), [&](const Process& process) {
-           return -process.group == target;
-         });
+  return target < -1 &&
+         std::ranges::any_of(
+             tree.List(), [&](const Process& process) { return -process.group == target; });
 }
 
 }  // namespace
