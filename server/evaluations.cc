@@ -36,6 +36,7 @@ v1::Job CommonPart(const Context& context, const Program& program, const v1::Tri
   v1::Job job;
   job.set_harness_digest(context.harness_digest);
   job.set_fingerprint(context.record.fingerprint());
+  job.set_seed_passes(context.record.has_baseline());
   if (stage == v1::SEARCH && trial.runtime_knobs()) {
     *job.mutable_sources() = ToFiles(program.RenderForRuntime());
     const auto variables = program.RuntimeVariables(ValuesOf(trial));

@@ -13,6 +13,8 @@ namespace {
 // After this many faults in a row, a worker rests from the experiment between tries.
 constexpr int kFaultsBeforeRest = 3;
 constexpr absl::Duration kRestTime = absl::Seconds(30);
+// The workers on which set-up or the seed must fail, if there are so many, for that to count.
+constexpr size_t kOpinions = 3;
 // How far down a line a worker looks for a job whose build it has.
 constexpr int kLookAhead = 64;
 constexpr size_t kBuildsRemembered = 32;
@@ -141,6 +143,17 @@ std::optional<FinishedJob> JobQueue::Complete(const v1::CompleteJobRequest& requ
     entry.tried_by.insert(request.worker_id());
     Release(entry);
     return std::nullopt;
+  }
+
+  if (request.result().has_failure() && !entry.order.common->seed_passes() && worker != nullptr) {
+    // Set-up or the seed: nothing yet tells a broken worker from a broken experiment, but others
+    // may.
+    entry.tried_by.insert(request.worker_id());
+    if (entry.tried_by.size() < kOpinions && IsBetterElsewhere(*worker, entry, now)) {
+      worker->record.set_last_fault(request.result().failure().message());
+      if (holds) Release(entry);
+      return std::nullopt;
+    }
   }
 
   if (worker != nullptr) {

@@ -123,6 +123,22 @@ TEST_F(JobQueueTest, AFaultSendsTheJobElsewhereAndThreeRestTheWorker) {
   EXPECT_EQ(Lease(Worker("three")).job_id(), "a1");
 }
 
+TEST_F(JobQueueTest, TheSeedFailsOnlyIfOtherWorkersAgree) {
+  const auto fail_on = [&](const v1::WorkerInfo& worker) {
+    v1::CompleteJobRequest request;
+    request.set_worker_id(worker.id());
+    *request.mutable_lease() = Lease(worker);
+    EXPECT_EQ(request.lease().job_id(), "a1");
+    request.mutable_result()->mutable_failure();
+    return queue_->Complete(request, now_).has_value();
+  };
+  Add("a1");
+  Heartbeat(two_, {});
+  EXPECT_FALSE(fail_on(one_));
+  EXPECT_EQ(Lease(one_).job_id(), "");
+  EXPECT_TRUE(fail_on(two_));
+}
+
 TEST_F(JobQueueTest, JobsGoWhereTheirLabelsAre) {
   Add("a1", "", {.labels = {"arm"}});
   EXPECT_EQ(Lease(one_).job_id(), "");

@@ -144,6 +144,20 @@ TEST_F(RunTest, AChangedHarnessOrToolNeverSharesARanking) {
   EXPECT_EQ(Json<v1::Experiment>({"run", "e"}).best().score(), 3);
 }
 
+TEST_F(RunTest, AForgottenMountCostsNoCandidate) {
+  Write("data/gain", "4");
+  const std::string block = absl::StrCat("gain=$(cat '", root().native(), "/data/gain') || exit 1");
+  WriteExperiment("e", block, "budget: {candidates: 0}");
+  EXPECT_THAT(Elcano({"run", "e"}).err, HasSubstr("--mount"));
+  Ok({"run", "e", "--mount", "data"});
+  Write("mine/policy.sh", Script(block + "\ngain=$((gain + 1))"));
+  Ok({"propose", "e", "--files", "mine"});
+  const Exit exit = Elcano({"run", "e"});
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.err, HasSubstr("--mount"));
+  EXPECT_EQ(Json<v1::Experiment>({"run", "e", "--mount", "data"}).best().score(), 5);
+}
+
 TEST_F(RunTest, TheKeyReachesTheProviderAndNothingElse) {
   const ScriptedEndpoint model([](const ScriptedEndpoint::Request& request, int index) -> Response {
     if (index == 0) {
@@ -212,7 +226,7 @@ TEST_F(RunTest, SetUpCanGiveTheCasesAndRunsOnce) {
 }
 
 TEST_F(RunTest, TheSameSeedRepeatsASearch) {
-  WriteExperiment("e", "gain=$(((TUNE_INT(g, 1, 0, 99) * 7 + 3) % 11))", "tuner: {trials: 4}");
+  WriteExperiment("e", "gain=$((TUNE_INT(g, 1, 0, 9999) * 7 + 3))", "tuner: {trials: 4}");
   const auto search = [&](const char* state, const char* seed) {
     Ok({"run", "e", "--candidates", "3", "--slots", "1", "--seed", seed, "--state", state});
     return Ok({"candidates", "--state", state});

@@ -25,6 +25,7 @@ constexpr absl::Duration kLeaseTimeout = absl::Seconds(30);
 constexpr absl::Duration kFetchTimeout = absl::Minutes(10);
 constexpr absl::Duration kLeaveTimeout = absl::Seconds(1);
 constexpr absl::Duration kRetryDelay = absl::Milliseconds(500);
+constexpr absl::Duration kSignalGrace = absl::Milliseconds(300);
 constexpr size_t kFaultBytes = 2000;
 
 int UsableCpus() {
@@ -146,10 +147,17 @@ class GrpcDaemon final : public Daemon {
     request.set_worker_id(info_.id());
     *request.mutable_lease() = lease;
     absl::StatusOr<v1::JobResult> result = runner_->Run(job, abandon.get_token(), stop);
+    // A scheduler that ends a worker signals its steps too, and may reach them first.
+    if (result.ok() && result->has_failure()) {
+      const bool crashed = result->failure().kind() == v1::Failure::CRASHED;
+      if (!SleepUnlessStopped(crashed ? kSignalGrace : absl::ZeroDuration(), stop)) {
+        result = absl::CancelledError();
+      }
+    }
     if (result.ok()) {
       *request.mutable_result() = *std::move(result);
       Deliver(request, abandon.get_token());
-    } else if (!abandon.stop_requested()) {
+    } else if (!abandon.stop_requested() && !stop.stop_requested()) {
       const std::string fault =
           Abridge(result.status().message().empty() ? result.status().ToString()
                                                     : result.status().message(),

@@ -12,6 +12,8 @@ constexpr size_t kExperimentsKept = 32;
 constexpr size_t kSplits = 3;
 // Besides one for each slot.
 constexpr size_t kBuildsKept = 32;
+// The failures in a row that a worker blames on candidates, before it tries the seed again.
+constexpr int kFailuresOnCredit = 4;
 constexpr size_t kQuotedBytes = 300;
 
 // Cases that `setup` gives determine scores as much as its tools do.
@@ -25,6 +27,19 @@ void FingerprintCases(v1::JobResult& result) {
   }
   absl::StrAppend(result.mutable_fingerprint(), " (cases.json ", digest.Finish().substr(0, 16),
                   ")");
+}
+
+// The same job, with the seed in the candidate's place.
+v1::Job ControlFor(v1::Job job, const v1::Harness& harness) {
+  *job.mutable_sources() = harness.seed();
+  job.clear_knob_variables();
+  if (!job.build_key().empty()) job.set_build_key(job.harness_digest() + job.fingerprint());
+  return job;
+}
+
+absl::Status Fault(std::string_view preface, const v1::Failure& failure) {
+  return absl::FailedPreconditionError(
+      absl::StrCat(preface, failure.message(), ": ", Abridge(failure.log(), kQuotedBytes)));
 }
 
 }  // namespace
@@ -46,16 +61,33 @@ absl::StatusOr<v1::JobResult> JobRunner::Run(const v1::Job& job, const std::stop
     ASSIGN_OR_RETURN(CacheFolder::Setup setup, SetUp(*harness, job_stop));
     return std::move(setup.result);
   }
+  ASSIGN_OR_RETURN(v1::JobResult result, RunSteps(*harness, job, job_stop, worker_stop));
+  std::atomic<int>& credit =
+      job.kind() == v1::Job::VERIFY ? harness->credit->verify : harness->credit->cases;
+  if (!result.has_failure()) {
+    if (job.kind() != v1::Job::BUILD) credit = kFailuresOnCredit;
+  } else if (job.seed_passes() && --credit < 0) {
+    ASSIGN_OR_RETURN(const v1::JobResult control,
+                     RunSteps(*harness, ControlFor(job, harness->record), job_stop, worker_stop));
+    if (control.has_failure()) return Fault("the seed fails here too: ", control.failure());
+    if (job.kind() != v1::Job::BUILD) credit = kFailuresOnCredit;
+  }
+  return result;
+}
+
+absl::StatusOr<v1::JobResult> JobRunner::RunSteps(const Harness& harness, const v1::Job& job,
+                                                  const std::stop_token& job_stop,
+                                                  const std::stop_token& worker_stop) {
   ASSIGN_OR_RETURN(const auto setup,
-                   setups_.Get(harness->record.setup_key() + job.fingerprint(), job_stop,
-                               [&] { return SetUpAsExpected(*harness, job, worker_stop); }));
+                   setups_.Get(harness.record.setup_key() + job.fingerprint(), job_stop,
+                               [&] { return SetUpAsExpected(harness, job, worker_stop); }));
   ASSIGN_OR_RETURN(const auto scratch,
                    scratches_.Get(job.scratch_key(), job_stop, [&] { return cache_.NewFolder(); }));
 
-  const v1::ExperimentConfig& config = harness->record.config();
+  const v1::ExperimentConfig& config = harness.record.config();
   const auto call = [&](auto step, const TempFolder& build) -> absl::StatusOr<v1::JobResult> {
     ASSIGN_OR_RETURN(const TempFolder temp, cache_.NewFolder());
-    const JobFolders folders = {.files = harness->files.path(),
+    const JobFolders folders = {.files = harness.files.path(),
                                 .cache = *setup,
                                 .scratch = scratch->path(),
                                 .build = build.path(),
@@ -129,10 +161,7 @@ absl::StatusOr<fs::path> JobRunner::SetUpAsExpected(const Harness& harness, cons
                                                     const std::stop_token& stop) const {
   ASSIGN_OR_RETURN(const CacheFolder::Setup setup, SetUp(harness, stop));
   const v1::JobResult& result = setup.result;
-  if (result.has_failure()) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        result.failure().message(), ": ", Abridge(result.failure().log(), kQuotedBytes)));
-  }
+  if (result.has_failure()) return Fault("", result.failure());
   if (result.fingerprint() != job.fingerprint()) {
     return absl::FailedPreconditionError(absl::StrCat(
         "its fingerprint is `", Abridge(result.fingerprint(), kQuotedBytes),

@@ -2,6 +2,8 @@
 #ifndef ELCANO_WORKERS_JOB_RUNNER_H_
 #define ELCANO_WORKERS_JOB_RUNNER_H_
 
+#include <atomic>
+#include <memory>
 #include <stop_token>
 
 #include "absl/status/statusor.h"
@@ -23,10 +25,21 @@ class JobRunner {
                                     const std::stop_token& worker_stop);
 
  private:
+  // A missing tool or mount fails every candidate. So a failure is blamed on the candidate only
+  // while this worker has credit, which it earns by a success, of the seed if need be.
+  struct Credit {
+    std::atomic<int> cases = 0;
+    std::atomic<int> verify = 0;
+  };
   struct Harness {
     v1::Harness record;
     TempFolder files;
+    std::unique_ptr<Credit> credit = std::make_unique<Credit>();
   };
+
+  absl::StatusOr<v1::JobResult> RunSteps(const Harness& harness, const v1::Job& job,
+                                         const std::stop_token& job_stop,
+                                         const std::stop_token& worker_stop);
 
   absl::StatusOr<Harness> FetchHarness(const std::string& digest,
                                        const std::stop_token& stop) const;

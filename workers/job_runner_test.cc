@@ -31,7 +31,7 @@ class FakeEvaluator : public Evaluator {
   absl::StatusOr<v1::JobResult> Build(const Task& task) const override {
     ++builds;
     EXPECT_OK(WriteFile(task.folders.build / "built", task.job.build_key()));
-    return Result(task.job.build_key() == "broken");
+    return Result(compiler_missing || task.job.build_key() == "broken");
   }
   absl::StatusOr<v1::JobResult> RunCase(const Task& task) const override {
     EXPECT_EQ(*ReadFile(task.folders.build / "built"), task.job.build_key());
@@ -43,6 +43,7 @@ class FakeEvaluator : public Evaluator {
 
   std::string tools = "gcc 1";
   bool setup_fails = false;
+  bool compiler_missing = false;
   mutable std::atomic<int> setups = 0;
   mutable std::atomic<int> builds = 0;
 
@@ -133,6 +134,17 @@ TEST_F(JobRunnerTest, AFailedBuildIsTheCandidatesFaultAndAFailedSetUpIsNot) {
   EXPECT_THAT(Run(Job()), IsError(kFailedPrecondition, "it broke"));
   evaluator_.setup_fails = false;
   EXPECT_EQ(Run(Job("broken"))->failure().message(), "it broke");
+}
+
+TEST_F(JobRunnerTest, ACandidateIsBlamedOnlyWhereTheSeedPasses) {
+  v1::Job broken = Job("broken");
+  broken.set_seed_passes(true);
+  evaluator_.compiler_missing = true;
+  EXPECT_THAT(Run(broken), IsError(kFailedPrecondition, "the seed fails here too"));
+  evaluator_.compiler_missing = false;
+  evaluator_.builds = 0;
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(Run(broken)->has_failure());
+  EXPECT_EQ(evaluator_.builds, 3 + 1) << "the seed ran once";
 }
 
 TEST_F(JobRunnerTest, ChangedToolsGetANewSetUpAndNoOldJobs) {
