@@ -81,6 +81,7 @@ cc_library(
         "//base:digest",
         "//cli/folder:experiment_folder",
         "//cli/folder:quantities",
+        "//server:budget",
         "//server:key_check",
         "//server:scores",
     ],

@@ -160,7 +160,7 @@ std::string FormatResult(const v1::Experiment& experiment) {
   const bool final = experiment.state() == v1::Experiment::FINISHED;
   std::string text = final ? "Winner: " : "Leader: ";
   if (best.id() == 0 && best.trial() == 0) {
-    text += "the seed at its defaults; nothing has beaten it\n";
+    text += "the seed at its defaults\n";
   } else {
     absl::StrAppend(&text, "candidate ", best.id(), best.id() == 0 ? " (the seed, tuned)" : "",
                     best.knobs().empty() ? "" : ", with ", FormatValues(best.knobs()), "\n");
@@ -183,6 +183,14 @@ std::string FormatResult(const v1::Experiment& experiment) {
   add_column("validation", seed.validation(), best.validation());
   add_column("test", seed.test(), best.test());
   absl::StrAppend(&text, "\n", FormatTable(rows));
+  if (!experiment.passed_over().empty()) text += "\nBetter on the train cases, but passed over:\n";
+  for (const v1::Standing& leader : experiment.passed_over()) {
+    absl::StrAppend(&text, "  candidate ", leader.id(), ": train ", FormatNumber(leader.score()),
+                    ", ",
+                    leader.has_failure() ? FormatFailure(leader.failure())
+                                         : "validation " + Outcome(leader.validation()),
+                    "\n");
+  }
   if (best.test().has_failure()) {
     absl::StrAppend(&text, "\nIt fails on the test cases: ", FormatFailure(best.test().failure()),
                     "\n");

@@ -13,6 +13,7 @@
 #include "cli/format.h"
 #include "cli/progress.h"
 #include "cli/session.h"
+#include "server/budget.h"
 #include "server/key_check.h"
 #include "server/scores.h"
 
@@ -98,16 +99,10 @@ void Introduce(const v1::SubmitExperimentResponse& submitted, bool local, Consol
 }
 
 std::string WhyItEnded(const v1::Experiment& experiment) {
-  const v1::Budget& budget = experiment.budget();
-  const v1::Progress& used = experiment.progress();
   std::vector<std::string> flags;
-  if (budget.has_candidates() && used.candidates() >= budget.candidates()) {
-    flags.emplace_back("--candidates");
-  }
-  if (budget.has_trials() && used.trials() >= budget.trials()) flags.emplace_back("--trials");
-  if (budget.has_time() && FromProto(used.time()) >= FromProto(budget.time())) {
-    flags.emplace_back("--time");
-  }
+  if (OutOfCandidates(experiment)) flags.emplace_back("--candidates");
+  if (TrialsLeft(experiment) <= 0) flags.emplace_back("--trials");
+  if (OutOfTime(experiment)) flags.emplace_back("--time");
   if (!flags.empty())
     return absl::StrCat("A larger ", absl::StrJoin(flags, " and "), " extends it.");
   return ReachedTarget(experiment) ? "It reached its target."

@@ -148,6 +148,7 @@ cc_library(
     srcs = ["experiment.cc"],
     hdrs = ["experiment.h"],
     deps = [
+        ":budget",
         ":context",
         ":definition",
         ":evaluations",
@@ -231,5 +232,15 @@ cc_test(
     deps = [
         ":job_queue",
         "//base:testing",
+    ],
+)
+
+cc_library(
+    name = "budget",
+    hdrs = ["budget.h"],
+    visibility = ["//cli:__pkg__"],
+    deps = [
+        ":scores",
+        "//base:durations",
     ],
 )

@@ -71,7 +71,8 @@ absl::StatusOr<Program> TunedProgram(const Context& context, const v1::Candidate
   ASSIGN_OR_RETURN(const Program program, ProgramOf(context.frame, candidate));
   const v1::Trial best = context.history.Trial(candidate.id(), candidate.best_trial());
   ASSIGN_OR_RETURN(const KnobValues values, ValuesFor(program, best));
-  return Program::Parse(context.frame, program.WithDefaults(values));
+  // Longer defaults can take a block over its size limit.
+  return Program::Parse(context.frame, program.WithDefaults(values)).value_or(program);
 }
 
 absl::StatusOr<Briefing> Brief(const Context& context, const Selection& selection) {
@@ -86,7 +87,9 @@ absl::StatusOr<Briefing> Brief(const Context& context, const Selection& selectio
   }
   for (const v1::Candidate& candidate :
        context.history.CandidatesFinishedAfter(context.finish_order - kAttempts, kAttempts)) {
-    if (candidate.parent_ids().empty() || candidate.id() == selection.parent) continue;
+    if (candidate.parent_ids().empty() || candidate.id() == selection.parent ||
+        candidate.failure().kind() == v1::Failure::ABANDONED)
+      continue;
     ASSIGN_OR_RETURN(briefing.attempts.emplace_back(), PrecedentOf(context, candidate));
   }
   return briefing;

@@ -1,5 +1,6 @@
 #include "server/context.h"
 
+#include "absl/strings/str_format.h"
 #include "base/digest.h"
 #include "base/durations.h"
 #include "server/scores.h"
@@ -19,8 +20,6 @@ absl::StatusOr<KnobValues> ValuesFor(const Program& program, const v1::Trial& tr
   }
   return ValuesOf(trial);
 }
-
-std::string FormDigest(const Program& program) { return Digest(program.CanonicalForm()); }
 
 Random Context::RandomFor(Stream stream, int candidate) const {
   return Random::For(
@@ -60,11 +59,30 @@ void Context::Finish(v1::Candidate& candidate) {
   barren_streak = candidate.trial_count() == 0 ? barren_streak + 1 : 0;
 }
 
-void Context::UpdateBest() {
-  for (const Rank& leader : history.Ranking(1)) {
-    const int trial = history.Candidate(leader.id).best_trial();
-    *record.mutable_best() = StandingOf(history.Trial(leader.id, trial));
+std::optional<int> Context::FindTwin(const Program& program) const {
+  const std::optional<int> twin = history.FindForm(FormDigest(program));
+  return twin ? twin : history.FindForm(FailedFormDigest(program));
+}
+
+std::string Context::FormDigest(const Program& program) { return Digest(program.CanonicalForm()); }
+
+std::string Context::FailedFormDigest(const Program& program) const {
+  DigestBuilder digest;
+  digest.Add(program.CanonicalForm()).Add(harness_digest);
+  for (const Knob& knob : program.knobs()) {
+    digest.Add(knob.literals.empty() ? absl::StrFormat("%a", knob.default_value)
+                                     : knob.literals[static_cast<size_t>(knob.default_value)]);
   }
+  return digest.Finish();
+}
+
+v1::Trial Context::BestTrial(int candidate) const {
+  return history.Trial(candidate, history.Candidate(candidate).best_trial());
+}
+
+void Context::UpdateBest() {
+  for (const Rank& leader : history.Ranking(1))
+    *record.mutable_best() = StandingOf(BestTrial(leader.id));
 }
 
 }  // namespace elcano

@@ -3,7 +3,7 @@
 #define ELCANO_SERVER_CONTEXT_H_
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -53,6 +53,14 @@ struct Context {
   void Save(const v1::Candidate& candidate);
   // Saves it as FAILED if it has a failure, and else as SCORED and a possible parent.
   void Finish(v1::Candidate& candidate);
+  // The earlier candidate that `program` duplicates, if any.
+  std::optional<int> FindTwin(const Program& program) const;
+  // Leaves out comments, spacing and knob defaults.
+  static std::string FormDigest(const Program& program);
+  // For a candidate that failed as it ran, which other defaults or limits may mend. It covers both.
+  std::string FailedFormDigest(const Program& program) const;
+
+  v1::Trial BestTrial(int candidate) const;
   // Makes the leader on the train cases the record's `best`.
   void UpdateBest();
 
@@ -69,9 +77,6 @@ struct Context {
   // Candidates in a row that gave nothing to run.
   int barren_streak = 0;
 };
-
-// The digest by which duplicates are found.
-std::string FormDigest(const Program& program);
 
 }  // namespace elcano
 

@@ -9,6 +9,7 @@
 #include "base/durations.h"
 #include "base/files.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "server/config/config.h"
 #include "server/definition.h"
 #include "server/key_check.h"
@@ -39,20 +40,21 @@ Coordinator::Coordinator(Store& store, CoordinatorOptions options)
       random_(options_.entropy),
       world_{.store = store, .jobs = JobQueue(random_.Next())} {}
 
-absl::Status Coordinator::Advance() {
+void Coordinator::Advance() {
   world_.jobs.Expire(world_.now);
   const int running = static_cast<int>(std::ranges::count_if(
       active_, [](const auto& item) { return item.second->record().state() == State::RUNNING; }));
   const int share = (world_.jobs.slots() + running - 1) / std::max(running, 1);
+  std::vector<std::pair<v1::Experiment, absl::Status>> damaged;
   for (const auto& [uid, experiment] : active_) {
     if (std::optional<v1::Failure> problem = Blocker(*experiment)) {
       experiment->Pause(std::move(problem));
     }
-    if (const absl::Status status = experiment->Advance(share); !status.ok()) {
-      return absl::DataLossError(absl::StrCat(experiment->record().name(), ": ", status.message()));
+    if (absl::Status status = experiment->Advance(share); !status.ok()) {
+      damaged.emplace_back(experiment->record(), std::move(status));
     }
   }
-  return absl::OkStatus();
+  for (auto& [record, status] : damaged) SetAside(std::move(record), status);
 }
 
 absl::Status Coordinator::Commit() {
@@ -65,11 +67,11 @@ absl::Status Coordinator::Commit() {
   return world_.store.Commit();
 }
 
-absl::Status Coordinator::ResumeAll() {
+void Coordinator::ResumeAll() {
   for (const v1::Experiment& record : world_.store.Experiments(0, -1)) {
-    if (!HasEnded(record)) RETURN_IF_ERROR(Activate(record).status());
+    if (HasEnded(record)) continue;
+    if (const auto active = Activate(record); !active.ok()) SetAside(record, active.status());
   }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> Coordinator::UploadFile(const std::string& content) {
@@ -82,18 +84,25 @@ absl::StatusOr<std::string> Coordinator::UploadFile(const std::string& content) 
 
 absl::StatusOr<v1::SubmitExperimentResponse> Coordinator::Submit(
     const v1::SubmitExperimentRequest& request) {
+  if (options_.single_run && !active_.empty()) {
+    return absl::FailedPreconditionError(
+        "this coordinator belongs to an `elcano run`, and ends with it; for several experiments, "
+        "use `elcano serve`");
+  }
   RETURN_IF_ERROR(CheckSubmission(request));
   RETURN_IF_ERROR(CheckModel(request));
 
   // Scores compare only under one digest, so a changed folder is another experiment.
   const std::string digest = ScoreDigest(request.spec());
   std::optional<v1::Experiment> record, previous;
-  std::vector<std::string> failed;
+  std::vector<std::string> false_starts;
   for (v1::Experiment& other : world_.store.Experiments(0, -1)) {
     if (other.submitted_name() != request.name() && other.name() != request.name()) continue;
-    if (other.state() == State::FAILED) {
-      failed.push_back(other.uid());
-    } else if (other.digest() == digest && other.evaluate_only() == request.evaluate_only()) {
+    const bool same = other.digest() == digest && other.evaluate_only() == request.evaluate_only();
+    if (other.state() == State::FAILED ||
+        (!same && !other.has_baseline() && !FindActive(other.uid()))) {
+      false_starts.push_back(other.uid());
+    } else if (same) {
       record = std::move(other);
     } else if (!previous) {
       previous = std::move(other);
@@ -104,8 +113,8 @@ absl::StatusOr<v1::SubmitExperimentResponse> Coordinator::Submit(
   if (!record) record = Create(request);
   world_.store.HistoryOf(record->uid()).PutSpec(request.spec());
   world_.store.MarkSubmitted(record->uid());
-  // An experiment whose set-up or seed failed holds no work. Mending it should not pile them up.
-  for (const std::string& uid : failed) world_.store.DeleteExperiment(uid);
+  // An experiment that never got past its seed holds no work. Mending it should not pile them up.
+  for (const std::string& uid : false_starts) world_.store.DeleteExperiment(uid);
   if (!response.resumed()) record->set_name(FreeName(request.name()));
   if (!response.resumed() && previous) {
     response.set_previous_experiment(previous->name());
@@ -295,6 +304,15 @@ void Coordinator::Deactivate(const std::string& uid) {
   world_.jobs.WithdrawAll(uid);
 }
 
+void Coordinator::SetAside(v1::Experiment record, const absl::Status& cause) {
+  Deactivate(record.uid());
+  world_.effects.abandoned.push_back(record.uid());
+  record.set_state(State::PAUSED);
+  record.mutable_problem()->set_kind(v1::Failure::DAMAGED);
+  record.mutable_problem()->set_message(ToUtf8(cause.message()));
+  world_.store.PutExperiment(record);
+}
+
 Experiment* Coordinator::FindActive(const std::string& uid) const {
   const auto found = active_.find(uid);
   return found == active_.end() ? nullptr : found->second.get();
@@ -310,7 +328,7 @@ std::optional<v1::Failure> Coordinator::Blocker(const Experiment& experiment) co
                                      "; restart it with that --model, or submit with another"));
     return problem;
   }
-  if (!options_.sole_worker || world_.jobs.slots() == 0) return std::nullopt;
+  if (!options_.single_run || world_.jobs.slots() == 0) return std::nullopt;
   const std::string obstacle = world_.jobs.Obstacle(record.uid(), world_.now);
   if (obstacle.empty()) return std::nullopt;
   problem.set_kind(v1::Failure::WORKERS_FAILED);

@@ -22,8 +22,9 @@ struct CoordinatorOptions {
   std::vector<std::string> models;
   // Submissions that hold one of these are refused.
   Keys keys;
-  // No other worker will come, so one that keeps failing pauses the experiment with a problem.
-  bool sole_worker = false;
+  // It ends with its first experiment, so it takes no other. No other worker will come either, so
+  // one that keeps failing pauses the experiment with a problem.
+  bool single_run = false;
   // For uids and lease tokens. It should differ from run to run.
   uint64_t entropy = 0;
 };
@@ -38,13 +39,14 @@ class Coordinator {
   Coordinator(Store& store, CoordinatorOptions options);
 
   void SetTime(absl::Time now) { world_.now = now; }
-  // Starts whatever can start. An error here or from Commit is final: start a new Coordinator.
-  absl::Status Advance();
+  // Starts whatever can start.
+  void Advance();
+  // An error is final: start a new Coordinator.
   absl::Status Commit();
   Effects TakeEffects() { return std::exchange(world_.effects, {}); }
 
   // Takes up every stored experiment that is RUNNING or PAUSED.
-  absl::Status ResumeAll();
+  void ResumeAll();
 
   absl::StatusOr<std::string> UploadFile(const std::string& content);
   absl::StatusOr<v1::SubmitExperimentResponse> Submit(const v1::SubmitExperimentRequest& request);
@@ -77,6 +79,8 @@ class Coordinator {
   absl::StatusOr<Experiment*> Activate(const v1::Experiment& record);
   absl::StatusOr<Experiment*> ActivateUnlessEnded(const std::string& name, std::string_view verb);
   void Deactivate(const std::string& uid);
+  // Pauses an experiment that cannot be made sense of, so that the others go on.
+  void SetAside(v1::Experiment record, const absl::Status& cause);
   Experiment* FindActive(const std::string& uid) const;
   std::optional<v1::Failure> Blocker(const Experiment& experiment) const;
 

@@ -83,7 +83,7 @@ class CoordinatorTest : public ::testing::Test {
     options_.entropy++;
     coordinator_ = std::make_unique<Coordinator>(*store_, options_);
     coordinator_->SetTime(now_);
-    ASSERT_OK(coordinator_->ResumeAll());
+    coordinator_->ResumeAll();
     calls_.clear();
     suggestions_.clear();
   }
@@ -107,7 +107,7 @@ class CoordinatorTest : public ::testing::Test {
 
   void Turn() {
     ASSERT_OK(coordinator_->Commit());
-    ASSERT_OK(coordinator_->Advance());
+    coordinator_->Advance();
     ASSERT_OK(coordinator_->Commit());
     Effects effects = coordinator_->TakeEffects();
     for (ModelRequest& request : effects.model_requests) {
@@ -236,7 +236,66 @@ TEST_F(CoordinatorTest, ALeaderMustRunOnValidationAndPassVerify) {
   replies_.insert(replies_.end(), {"train = 20; crash_on_validation;", "train = 1;"});
   const auto result = Run(Request("train = 0;", R"(verify {command: "v"} budget {candidates: 7})"));
   EXPECT_EQ(result.best().id(), 7);
-  EXPECT_EQ(Details(5).trials(0).verify().failure().kind(), v1::Failure::STEP_FAILED);
+  ASSERT_EQ(result.passed_over_size(), 5);
+  EXPECT_EQ(result.passed_over(0).failure().kind(), v1::Failure::CRASHED);
+  EXPECT_EQ(result.passed_over(1).failure().kind(), v1::Failure::STEP_FAILED);
+}
+
+TEST_F(CoordinatorTest, NewLimitsGiveALeaderAnotherTry) {
+  replies_ = {"train = 1;"};
+  work_ = [](const v1::Job& job) {
+    v1::JobResult result = Pretend(job);
+    if (job.seed_passes() && job.case_name() == "validation_a") {
+      result.mutable_failure()->set_kind(v1::Failure::TIMEOUT);
+    }
+    return result;
+  };
+  EXPECT_EQ(Run(Request("train = 0;", "budget {candidates: 1}")).best().id(), 0);
+  work_ = Pretend;
+  EXPECT_EQ(Run(Request("train = 0;", "budget {candidates: 1}")).best().id(), 0);
+  EXPECT_EQ(Run(Request("train = 0;", "budget {candidates: 1} limits {timeout {seconds: 99}}"))
+                .best()
+                .id(),
+            1);
+}
+
+TEST_F(CoordinatorTest, OtherDefaultsMayMendAFailedCandidate) {
+  replies_ = {"x = TUNE_INT(x, 0, 0, 9);", "x =  TUNE_INT(x, 0, 0, 9);",
+              "x = TUNE_INT(x, 1, 0, 9);", "x = TUNE_INT(x, 2, 0, 9);"};
+  work_ = [](const v1::Job& job) {
+    v1::JobResult result = Pretend(job);
+    if (absl::StrContains(job.sources(0).content(), "x = 0;")) {
+      result.mutable_failure()->set_kind(v1::Failure::CRASHED);
+    }
+    return result;
+  };
+  EXPECT_EQ(Run(Request("train = -1;", "budget {candidates: 4}")).best().id(), 3);
+  EXPECT_EQ(Details(2).candidate().failure().kind(), v1::Failure::DUPLICATE);
+  EXPECT_EQ(Details(4).candidate().failure().kind(), v1::Failure::DUPLICATE);
+}
+
+TEST_F(CoordinatorTest, TimeEndsASearchWhoseModelIsSilent) {
+  model_answers_ = false;
+  EXPECT_EQ(Run(Request("train = 0;", "budget {time {seconds: 5}}")).running_model_calls(), 1);
+  Wait(absl::Seconds(6));
+  EXPECT_EQ(Settle().state(), State::FINISHED);
+  EXPECT_EQ(Details(1).candidate().failure().kind(), v1::Failure::ABANDONED);
+  EXPECT_EQ(Details(1).model_calls(0).state(), v1::ModelCall::LOST);
+}
+
+TEST_F(CoordinatorTest, ADamagedExperimentIsSetAsideAndOthersGoOn) {
+  const v1::Experiment damaged = coordinator_->Submit(Request("train = 0;"))->experiment();
+  v1::SubmitExperimentRequest sound = Request("train = 0;", "budget {candidates: 1}");
+  sound.set_name("sound");
+  ASSERT_OK(coordinator_->Submit(sound));
+  Turn();
+  v1::Candidate blockless;
+  blockless.set_state(v1::Candidate::TUNING);
+  store_->HistoryOf(damaged.uid()).PutCandidate(blockless, std::nullopt);
+  ASSERT_OK(store_->Commit());
+  Restart();
+  EXPECT_EQ(Settle().state(), State::FINISHED);
+  EXPECT_EQ(coordinator_->Get("e")->problem().kind(), v1::Failure::DAMAGED);
 }
 
 TEST_F(CoordinatorTest, MinimizesWithoutNegatingScores) {
@@ -283,8 +342,8 @@ TEST_F(CoordinatorTest, FallsBackOnLiterals) {
 }
 
 TEST_F(CoordinatorTest, AFailingSeedStopsBeforeAnyCallAndIsReplacedWhenMended) {
-  for (const char* seed : {"typo;", "crash_on_train;", "crash_on_test;"}) {
-    const v1::Experiment result = Run(Request(seed));
+  for (const char* seed : {"typo;", "crash_on_train;", "crash_on_test;", "unsound;"}) {
+    const v1::Experiment result = Run(Request(seed, R"(verify {command: "v"})"));
     EXPECT_EQ(result.state(), State::FAILED);
     EXPECT_EQ(result.problem().kind(), v1::Failure::SEED_FAILED);
     EXPECT_EQ(result.name(), "e");
@@ -310,9 +369,10 @@ TEST_F(CoordinatorTest, RefusesBadSubmissions) {
 
 TEST_F(CoordinatorTest, AnotherDigestIsAnotherExperiment) {
   Run(Request("train = 0;", "budget {candidates: 1}"));
-  auto changed = coordinator_->Submit(Request("train = 1;", R"(vars {key: "k" value: "v"})"));
+  auto changed =
+      coordinator_->Submit(Request("train = 1;", R"(vars {key: "k" value: "v"} run {cpus: 2})"));
   EXPECT_EQ(changed->experiment().name(), "e-2");
-  EXPECT_THAT(changed->differences(), ElementsAre("template p.cc", "variable k"));
+  EXPECT_THAT(changed->differences(), ElementsAre("template p.cc", "the run step", "variable k"));
   ASSERT_OK(coordinator_->Cancel("e-2"));
 
   jobs_.clear();
@@ -417,7 +477,7 @@ TEST_F(CoordinatorTest, AUsersCandidateReopensAFinishedSearch) {
 }
 
 TEST_F(CoordinatorTest, ASoleWorkerThatKeepsFailingPausesAndBlamesNoCandidate) {
-  options_.sole_worker = true;
+  options_.single_run = true;
   Restart();
   work_ = [](const v1::Job&) {
     v1::JobResult result;
@@ -426,6 +486,7 @@ TEST_F(CoordinatorTest, ASoleWorkerThatKeepsFailingPausesAndBlamesNoCandidate) {
   };
   EXPECT_THAT(Run(Request("train = 0;")).problem().message(), HasSubstr("disk full"));
   EXPECT_FALSE(Details(0).candidate().has_failure());
+  EXPECT_THAT(coordinator_->Submit(Request("train = 1;")), IsError(kFailedPrecondition, "serve"));
 }
 
 TEST_F(CoordinatorTest, KeepsOnlyEnoughCallsInFlight) {

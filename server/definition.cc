@@ -1,5 +1,6 @@
 #include "server/definition.h"
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 
@@ -7,8 +8,9 @@
 #include "base/digest.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "server/config/config.h"
-#include "server/program/program.h"
 
 namespace elcano {
 namespace {
@@ -32,7 +34,9 @@ std::string DigestOfParts(const Parts& parts) {
 
 void AddStep(std::string_view name, const v1::Step& step, Parts& parts) {
   if (step.command().empty()) return;
-  parts[absl::StrCat("the ", name, " step")] = DigestOf(step.outputs()) + step.command();
+  parts[absl::StrCat("the ", name, " step")] =
+      absl::StrCat(DigestOf(step.outputs()), DigestOf(step.labels()), std::max(step.cpus(), 1), " ",
+                   step.command());
 }
 
 Parts SetupParts(const v1::ExperimentSpec& spec) {
@@ -110,7 +114,18 @@ std::vector<std::string> ScoreDifferences(const v1::ExperimentSpec& a,
   return differences;
 }
 
-v1::Harness HarnessOf(const v1::ExperimentSpec& spec) {
+std::string StableBytes(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&stream);
+  }
+  return bytes;
+}
+
+v1::Harness HarnessOf(const v1::ExperimentSpec& spec, const Program& seed) {
   v1::Harness harness;
   v1::ExperimentConfig& config = *harness.mutable_config() = WithDefaults(spec.config());
   config.clear_goal();
@@ -120,6 +135,7 @@ v1::Harness HarnessOf(const v1::ExperimentSpec& spec) {
   config.clear_mutations();
   *harness.mutable_files() = spec.files();
   harness.set_setup_key(DigestOfParts(SetupParts(spec)));
+  *harness.mutable_seed() = ToFiles(seed.Render(seed.defaults()));
   return harness;
 }
 

@@ -9,7 +9,7 @@
 #include "elcano/v1/config.pb.h"
 #include "elcano/v1/job.pb.h"
 #include "google/protobuf/repeated_ptr_field.h"
-#include "server/program/template.h"
+#include "server/program/program.h"
 
 namespace elcano {
 
@@ -26,7 +26,10 @@ std::string ScoreDigest(const v1::ExperimentSpec& spec);
 // Why the two digests differ, as in "harness/run.sh" or "variable corpus".
 std::vector<std::string> ScoreDifferences(const v1::ExperimentSpec& a, const v1::ExperimentSpec& b);
 
-v1::Harness HarnessOf(const v1::ExperimentSpec& spec);
+v1::Harness HarnessOf(const v1::ExperimentSpec& spec, const Program& seed);
+
+// Serializes such that equal messages give equal bytes, maps included.
+std::string StableBytes(const google::protobuf::MessageLite& message);
 
 }  // namespace elcano
 

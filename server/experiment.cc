@@ -1,14 +1,12 @@
 #include "server/experiment.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/durations.h"
 #include "base/status_macros.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "server/budget.h"
 #include "server/config/config.h"
 #include "server/definition.h"
 #include "server/finals.h"
@@ -26,18 +24,6 @@ constexpr int kProposalsPerAdvance = 16;
 constexpr int kMaxBarrenStreak = 100;
 // The leaders that a larger budget of trials applies to in hindsight, besides the seed.
 constexpr int kLeadersToReopen = 5;
-
-// Equal messages give equal bytes, maps included.
-std::string Serialize(const google::protobuf::MessageLite& message) {
-  std::string bytes;
-  {
-    google::protobuf::io::StringOutputStream sink(&bytes);
-    google::protobuf::io::CodedOutputStream stream(&sink);
-    stream.SetSerializationDeterministic(true);
-    message.SerializeToCodedStream(&stream);
-  }
-  return bytes;
-}
 
 v1::Failure SetupFailure(std::string_view message) {
   v1::Failure failure;
@@ -67,7 +53,7 @@ absl::StatusOr<std::unique_ptr<Experiment>> Experiment::Load(World& world, v1::E
   ASSIGN_OR_RETURN(Template frame, ParseTemplate(spec, /*needs_blocks=*/false));
   std::unique_ptr<Experiment> experiment(
       new Experiment(world, std::move(record), std::move(frame)));
-  experiment->Configure(spec);
+  RETURN_IF_ERROR(experiment->Configure(spec));
   Context& context = experiment->context_;
   context.cases = history.Cases();
   context.finish_order = history.LastFinishOrder();
@@ -86,7 +72,9 @@ absl::StatusOr<std::unique_ptr<Experiment>> Experiment::Load(World& world, v1::E
 }
 
 absl::Status Experiment::Resubmit(const std::string& model, uint32_t seed) {
-  Configure(context_.history.Spec());
+  RETURN_IF_ERROR(Configure(context_.history.Spec()));
+  if (context_.record.harness_digest() != context_.harness_digest) ForgetLimitFailures(context_);
+  context_.record.set_harness_digest(context_.harness_digest);
   context_.record.set_model(model);
   context_.record.set_seed(seed);
   Resume();
@@ -122,7 +110,7 @@ absl::StatusOr<v1::Candidate> Experiment::Propose(const std::vector<SourceFile>&
   }
   ASSIGN_OR_RETURN(Blocks blocks, context_.frame.ExtractBlocks(files));
   ASSIGN_OR_RETURN(const Program program, Program::Parse(context_.frame, std::move(blocks)));
-  if (const std::optional<int> twin = context_.history.FindForm(FormDigest(program))) {
+  if (const std::optional<int> twin = context_.FindTwin(program)) {
     return absl::AlreadyExistsError(absl::StrCat("these files are the same as candidate ", *twin,
                                                  ", up to comments, spacing and knob defaults"));
   }
@@ -177,7 +165,7 @@ absl::Status Experiment::Advance(int slots) {
 }
 
 void Experiment::Save() {
-  std::string bytes = Serialize(context_.record);
+  std::string bytes = StableBytes(context_.record);
   if (bytes == saved_record_) return;
   context_.world.store.PutExperiment(context_.record);
   saved_record_ = std::move(bytes);
@@ -200,13 +188,15 @@ v1::Experiment Experiment::Describe() const {
   return description;
 }
 
-void Experiment::Configure(const v1::ExperimentSpec& spec) {
+absl::Status Experiment::Configure(const v1::ExperimentSpec& spec) {
+  ASSIGN_OR_RETURN(seed_, Program::Parse(context_.frame, context_.frame.seed()));
   context_.config = WithDefaults(spec.config());
-  context_.harness_digest = context_.world.store.PutFile(Serialize(HarnessOf(spec)));
+  context_.harness_digest = context_.world.store.PutFile(StableBytes(HarnessOf(spec, *seed_)));
   context_.history.UseFile(context_.harness_digest);
   *context_.record.mutable_objective() = context_.config.objectives(0);
   *context_.record.mutable_template_paths() = context_.config.template_();
   *context_.record.mutable_budget() = context_.config.budget();
+  return absl::OkStatus();
 }
 
 void Experiment::SetState(v1::Experiment::State state) {
@@ -223,6 +213,7 @@ void Experiment::Fail(v1::Failure::Kind kind, v1::Failure cause) {
 
 void Experiment::ReturnToSearch() {
   context_.record.set_phase(Phase::SEARCHING);
+  context_.record.clear_passed_over();
   context_.barren_streak = 0;
   context_.UpdateBest();
 }
@@ -242,13 +233,10 @@ void Experiment::OnSetUp(const v1::JobResult& result) {
 }
 
 absl::Status Experiment::AdvanceBaseline() {
-  if (!tuning_.Has(0)) {
-    ASSIGN_OR_RETURN(const Program seed, Program::Parse(context_.frame, context_.frame.seed()));
-    tuning_.Admit(Seed(context_.world.now), seed);
-  }
+  if (!tuning_.Has(0)) tuning_.Admit(Seed(context_.world.now), *seed_);
   ASSIGN_OR_RETURN(const std::optional<v1::Trial> trial, MeasureBaseline(context_, evaluations_));
   if (!trial) return absl::OkStatus();
-  for (const v1::Stage stage : {v1::SEARCH, v1::VALIDATION, v1::TEST}) {
+  for (const v1::Stage stage : {v1::SEARCH, v1::VALIDATION, v1::TEST, v1::VERIFY}) {
     if (!EvaluationOf(*trial, stage).has_failure()) continue;
     tuning_.Advance(/*spare_trials=*/0);
     Fail(v1::Failure::SEED_FAILED, EvaluationOf(*trial, stage).failure());
@@ -261,11 +249,10 @@ absl::Status Experiment::AdvanceBaseline() {
 
 absl::Status Experiment::AdvanceEvaluateOnly() {
   if (context_.history.Trials(0).empty()) {
-    ASSIGN_OR_RETURN(const Program program, Program::Parse(context_.frame, context_.frame.seed()));
     v1::Candidate seed = Seed(context_.world.now);
-    Context::Assign(program, seed);
+    Context::Assign(*seed_, seed);
     context_.Save(seed);
-    context_.history.PutTrial(NewTrial(program, /*candidate=*/0, /*number=*/0, program.defaults()));
+    context_.history.PutTrial(NewTrial(*seed_, /*candidate=*/0, /*number=*/0, seed_->defaults()));
   }
   const v1::Stage stage = context_.record.evaluate_only();
   const v1::Trial trial = context_.history.Trial(0, 0);
@@ -288,6 +275,7 @@ absl::Status Experiment::AdvanceSearch(int slots) {
   *clocked_until_ += spent;
   *context_.progress().mutable_time() = ToProto(FromProto(context_.progress().time()) + spent);
 
+  if (OutOfTime(context_.record) || ReachedTarget(context_.record)) proposals_.GiveUp();
   RETURN_IF_ERROR(proposals_.Advance());
   tuning_.Advance(SpareTrials());
 
@@ -321,28 +309,24 @@ absl::Status Experiment::AdvanceFinals() {
   ASSIGN_OR_RETURN(const std::optional<v1::Trial> winner, ChooseWinner(context_, evaluations_));
   if (!winner) return absl::OkStatus();
   *context_.record.mutable_best() = StandingOf(*winner);
+  for (const v1::Trial& trial : PassedOver(context_, *winner)) {
+    *context_.record.add_passed_over() = StandingOf(trial);
+  }
   *context_.record.mutable_baseline() = StandingOf(context_.history.Trial(0, 0));
   SetState(State::FINISHED);
   return absl::OkStatus();
 }
 
 int Experiment::SpareTrials() const {
-  const v1::Experiment& record = context_.record;
-  const v1::Budget& budget = record.budget();
-  if (budget.has_time() && FromProto(record.progress().time()) >= FromProto(budget.time()))
-    return 0;
-  if (ReachedTarget(record)) return 0;
-  if (!budget.has_trials()) return std::numeric_limits<int>::max();
+  if (OutOfTime(context_.record) || ReachedTarget(context_.record)) return 0;
   // Each candidate that is being proposed has a claim on one.
-  return budget.trials() - record.progress().trials() - tuning_.suggesting() -
-         proposals_.candidates();
+  return TrialsLeft(context_.record) - tuning_.suggesting() - proposals_.candidates();
 }
 
 bool Experiment::MayPropose() const {
-  const v1::Budget& budget = context_.record.budget();
-  return SpareTrials() > 0 &&
-         (budget.has_candidates() ? context_.record.progress().candidates() < budget.candidates()
-                                  : context_.barren_streak < kMaxBarrenStreak);
+  const bool fruitless =
+      !context_.record.budget().has_candidates() && context_.barren_streak >= kMaxBarrenStreak;
+  return SpareTrials() > 0 && !OutOfCandidates(context_.record) && !fruitless;
 }
 
 }  // namespace elcano

@@ -51,7 +51,7 @@ class Experiment {
  private:
   Experiment(World& world, v1::Experiment record, Template frame);
 
-  void Configure(const v1::ExperimentSpec& spec);
+  absl::Status Configure(const v1::ExperimentSpec& spec);
   void SetState(v1::Experiment::State state);
   void Fail(v1::Failure::Kind kind, v1::Failure cause);
   void ReturnToSearch();
@@ -65,6 +65,8 @@ class Experiment {
   bool MayPropose() const;
 
   Context context_;
+  // Set by Configure.
+  std::optional<Program> seed_;
   Evaluations evaluations_{context_};
   Tuning tuning_{context_, evaluations_};
   Proposals proposals_{context_, tuning_};

@@ -63,13 +63,14 @@ absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
                                                          Evaluations& evaluations) {
   const v1::Trial trial = context.history.Trial(0, 0);
   if (trial.search().has_failure() || trial.validation().has_failure() ||
-      trial.test().has_failure()) {
+      trial.test().has_failure() || trial.verify().has_failure()) {
     return trial;
   }
   if (!IsDone(trial.search())) return std::nullopt;
   ASSIGN_OR_RETURN(const bool validated, evaluations.Require(trial, v1::VALIDATION));
   ASSIGN_OR_RETURN(const bool tested, evaluations.Require(trial, v1::TEST));
-  return validated && tested ? std::optional(trial) : std::nullopt;
+  ASSIGN_OR_RETURN(const bool verified, evaluations.Require(trial, v1::VERIFY));
+  return validated && tested && verified ? std::optional(trial) : std::nullopt;
 }
 
 absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations) {
@@ -81,8 +82,7 @@ absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluati
   for (auto next = ranking.begin(); next != ranking.end();) {
     std::vector<v1::Trial> leaders;
     for (; next != ranking.end() && leaders.size() < kLeadersPerRound; ++next) {
-      const int best_trial = context.history.Candidate(next->id).best_trial();
-      leaders.push_back(context.history.Trial(next->id, best_trial));
+      leaders.push_back(context.BestTrial(next->id));
     }
     ASSIGN_OR_RETURN(const Round round, HoldRound(context, evaluations, std::move(leaders)));
     if (round.pending) return std::nullopt;
@@ -92,6 +92,27 @@ absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluati
   ASSIGN_OR_RETURN(const bool exported, evaluations.Require(winner, v1::TRAIN));
   ASSIGN_OR_RETURN(const bool tested, evaluations.Require(winner, v1::TEST));
   return exported && tested ? std::optional(winner) : std::nullopt;
+}
+
+std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner) {
+  std::vector<v1::Trial> trials;
+  for (const Rank& rank : context.history.Ranking(kLeadersPerRound)) {
+    if (rank.merit > context.MeritOf(winner.search().score()))
+      trials.push_back(context.BestTrial(rank.id));
+  }
+  return trials;
+}
+
+void ForgetLimitFailures(Context& context) {
+  for (const Rank& rank : context.history.Ranking(kRounds * kLeadersPerRound)) {
+    v1::Trial trial = context.BestTrial(rank.id);
+    for (const v1::Stage stage : {v1::TRAIN, v1::VALIDATION, v1::TEST, v1::VERIFY}) {
+      const v1::Failure::Kind kind = EvaluationOf(trial, stage).failure().kind();
+      if (kind < v1::Failure::TIMEOUT || kind > v1::Failure::OUTPUT_LIMIT) continue;
+      MutableEvaluationOf(trial, stage).Clear();
+      context.history.PutTrial(trial);
+    }
+  }
 }
 
 }  // namespace elcano

@@ -6,6 +6,7 @@
 #define ELCANO_SERVER_FINALS_H_
 
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/context.h"
@@ -13,7 +14,7 @@
 
 namespace elcano {
 
-// The seed's first trial, once it has run on every case or has failed on one.
+// The seed's first trial, once it has passed every case and `verify`, or has failed.
 absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
                                                          Evaluations& evaluations);
 
@@ -23,6 +24,12 @@ absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
 // worse than the baseline on either, runs as exported, and passes `verify`. If there is none, the
 // baseline wins.
 absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations);
+
+// The first few leaders that beat the winner on the train cases.
+std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner);
+
+// Has the leaders run again where a limit stopped them in the finals. For when the limits change.
+void ForgetLimitFailures(Context& context);
 
 }  // namespace elcano
 

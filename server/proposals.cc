@@ -85,6 +85,18 @@ void Proposals::Abandon() {
   context_.world.effects.abandoned.push_back(context_.record.uid());
 }
 
+void Proposals::GiveUp() {
+  if (calls_in_flight() > 0) Abandon();
+  std::erase_if(pending_, [&](const auto& item) {
+    if (item.second.call.state() == v1::ModelCall::ANSWERED) return false;
+    v1::Candidate candidate = item.second.candidate;
+    candidate.clear_blocks();
+    Reject(std::move(candidate), v1::Failure::ABANDONED,
+           "the search ended before the model replied");
+    return true;
+  });
+}
+
 int Proposals::calls_in_flight() const {
   return static_cast<int>(std::ranges::count_if(
       pending_, [](const auto& item) { return item.second.call.state() == v1::ModelCall::SENT; }));
@@ -170,7 +182,7 @@ absl::Status Proposals::MutateParent(v1::Candidate candidate, const Selection& s
     if (!next) break;
     mutant = std::move(next);
     spliced = (stacked && spliced) || mutant->kind == "splice";
-    if (!context_.history.FindForm(FormDigest(mutant->program))) break;
+    if (!context_.FindTwin(mutant->program)) break;
   }
   if (!mutant) {
     candidate.set_proposer("mutation/none");
@@ -199,7 +211,7 @@ absl::Status Proposals::UseReply(Pending pending) {
 }
 
 void Proposals::Accept(v1::Candidate candidate, const Program& program) {
-  const std::optional<int> twin = context_.history.FindForm(FormDigest(program));
+  const std::optional<int> twin = context_.FindTwin(program);
   if (!twin) return tuning_.Admit(std::move(candidate), program);
   Context::Assign(program, candidate);
   Reject(std::move(candidate), v1::Failure::DUPLICATE,

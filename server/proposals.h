@@ -33,6 +33,8 @@ class Proposals {
 
   // Records the calls in flight as lost, and has them stopped.
   void Abandon();
+  // As Abandon, and fails the candidates that have no reply.
+  void GiveUp();
 
   int candidates() const { return static_cast<int>(pending_.size()); }
   int calls_in_flight() const;

@@ -119,11 +119,7 @@ absl::Status Runtime::Turn(std::vector<Event>& events) {
 
   advance_again_ = false;
   if (!advances_) return absl::OkStatus();
-  if (const absl::Status advanced = coordinator_.Advance(); !advanced.ok()) {
-    // A storage error, if there was one, is the cause.
-    const absl::Status stored = coordinator_.store().status();
-    return stored.ok() ? advanced : stored;
-  }
+  coordinator_.Advance();
   RETURN_IF_ERROR(coordinator_.Commit());
   ServePolls();
   CarryOut(coordinator_.TakeEffects());

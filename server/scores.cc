@@ -46,13 +46,6 @@ double Merit(const v1::Objective& objective, double score) {
   return objective.has_minimize() ? -score : score;
 }
 
-bool ReachedTarget(const v1::Experiment& experiment) {
-  const v1::Objective& objective = experiment.objective();
-  return experiment.budget().has_target() && experiment.best().has_score() &&
-         Merit(objective, experiment.best().score()) >=
-             Merit(objective, experiment.budget().target());
-}
-
 v1::Evaluation Aggregate(const v1::ExperimentConfig& config,
                          const std::map<int, v1::CaseResult>& cases) {
   std::map<std::string, std::vector<double>> columns;
@@ -123,6 +116,10 @@ v1::Standing StandingOf(const v1::Trial& trial) {
   *standing.mutable_knobs() = trial.knobs();
   if (IsDone(trial.validation())) *standing.mutable_validation() = trial.validation();
   if (IsDone(trial.test())) *standing.mutable_test() = trial.test();
+  for (const v1::Stage stage : {v1::VALIDATION, v1::TRAIN, v1::VERIFY}) {
+    const v1::Evaluation& evaluation = EvaluationOf(trial, stage);
+    if (evaluation.has_failure()) *standing.mutable_failure() = evaluation.failure();
+  }
   return standing;
 }
 

@@ -15,8 +15,6 @@ const std::string& MetricOf(const v1::Objective& objective);
 // The score, with its sign such that greater is better.
 double Merit(const v1::Objective& objective, double score);
 
-bool ReachedTarget(const v1::Experiment& experiment);
-
 // Gives a finite score or a failure, and leaves `cases` empty. There is at least one case.
 v1::Evaluation Aggregate(const v1::ExperimentConfig& config,
                          const std::map<int, v1::CaseResult>& cases);

@@ -20,7 +20,7 @@ v1::Trial NewTrial(const Program& program, int candidate, int number, const Knob
 
 void Tuning::Admit(v1::Candidate candidate, const Program& program) {
   Context::Assign(program, candidate);
-  candidate.set_form_digest(FormDigest(program));
+  candidate.set_form_digest(Context::FormDigest(program));
   candidate.set_state(v1::Candidate::TUNING);
   context_.Save(candidate);
   const int id = candidate.id();
@@ -106,6 +106,9 @@ void Tuning::OnTrialDone(const v1::Trial& trial) {
   };
   if (result.has_failure()) {
     if (trial.number() == 0) *candidate.mutable_failure() = result.failure();
+    if (trial.number() == 0 && result.failure().kind() != v1::Failure::BUILD_FAILED) {
+      candidate.set_form_digest(context_.FailedFormDigest(active.program));
+    }
   } else if (!candidate.has_score() || rank(result.score(), trial.number()) >
                                            rank(candidate.score(), candidate.best_trial())) {
     candidate.set_score(result.score());

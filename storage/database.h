@@ -61,8 +61,6 @@ class Database {
   // Makes this the error that sticks, unless there is one.
   void Fail(absl::StatusCode code, std::string_view cause);
 
-  const absl::Status& status() const { return status_; }
-
   // Grows with every row written.
   int64_t changes() const;
 

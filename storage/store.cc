@@ -202,8 +202,6 @@ absl::StatusOr<std::unique_ptr<Store>> Store::OpenReadOnly(const std::string& pa
 
 absl::Status Store::Commit() { return database_->Commit(); }
 
-absl::Status Store::status() const { return database_->status(); }
-
 int64_t Store::changes() const { return database_->changes(); }
 
 std::string Store::PutFile(std::string_view content) {

@@ -90,8 +90,6 @@ class Store {
 
   // Returns once the changes are on disk.
   absl::Status Commit();
-  // The error that Commit would return, if there is one already.
-  absl::Status status() const;
   // Grows with every write.
   int64_t changes() const;
 

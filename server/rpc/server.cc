@@ -104,7 +104,7 @@ class GrpcServer final : public Server {
   absl::Status StartRuntime(const ServerOptions& options, bool live) {
     std::random_device device;
     CoordinatorOptions settings = {.keys = options.keys,
-                                   .sole_worker = options.mode == Mode::kRun,
+                                   .single_run = options.mode == Mode::kRun,
                                    .entropy = uint64_t{device()} << 32 | device()};
     Runtime::Models models;
     for (const ModelOptions& model : options.models) {
@@ -120,7 +120,10 @@ class GrpcServer final : public Server {
     coordinator_ = std::make_unique<Coordinator>(*store_, std::move(settings));
     runtime_ = std::make_unique<Runtime>(*coordinator_, std::move(models), /*advances=*/live);
     if (options.mode != Mode::kServe) return absl::OkStatus();
-    return runtime_->Call([](Coordinator& coordinator) { return coordinator.ResumeAll(); });
+    return runtime_->Call([](Coordinator& coordinator) {
+      coordinator.ResumeAll();
+      return absl::OkStatus();
+    });
   }
 
   // Returns the port, or 0 if it cannot be had.

@@ -36,7 +36,7 @@ absl::StatusOr<Descriptor> StateFolder::Lock() const {
   if (absl::IsUnavailable(lock.status())) {
     return absl::UnavailableError(absl::StrCat(
         "another coordinator is using the state folder ", path.native(),
-        "; give it the work with `elcano submit`, or choose another folder with --state"));
+        "; choose another with --state or, if that is `elcano serve`, use `elcano submit`"));
   }
   // Prompts hold the user's source. SQLite gives its other files the mode of this one.
   if (lock.ok()) Descriptor(open(database().c_str(), O_CREAT | O_RDONLY | O_CLOEXEC, 0600));
