@@ -85,3 +85,10 @@ cc_library(
         "@conda//:grpc",
     ],
 )
+
+cc_library(
+    name = "glob",
+    srcs = ["glob.cc"],
+    hdrs = ["glob.h"],
+    deps = ["@conda//:absl"],
+)

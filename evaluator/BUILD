@@ -105,7 +105,10 @@ cc_library(
     name = "tree",
     srcs = ["tree.cc"],
     hdrs = ["tree.h"],
-    deps = ["//base:files"],
+    deps = [
+        "//base:files",
+        "//base:glob",
+    ],
 )
 
 cc_library(

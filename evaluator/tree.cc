@@ -1,7 +1,6 @@
 #include "evaluator/tree.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,7 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "base/glob.h"
 #include "base/status_macros.h"
 
 namespace elcano {
@@ -183,22 +182,7 @@ std::vector<std::string> WithholdCode(Tree& outputs, const std::vector<std::stri
 }
 
 bool MatchesPattern(std::string_view pattern, std::string_view path) {
-  const std::vector<std::string> names = absl::StrSplit(path, '/');
-  // Whether the pattern so far can match the first i names.
-  std::vector<bool> reached(names.size() + 1);
-  reached[0] = true;
-  for (const std::string_view piece : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
-    if (piece == ".") continue;
-    const std::string part(piece);
-    std::vector<bool> next(reached.size());
-    for (size_t i = 0; i < next.size(); ++i) {
-      next[i] = part == "**" ? reached[i] || (i > 0 && next[i - 1])
-                             : i > 0 && reached[i - 1] &&
-                                   fnmatch(part.c_str(), names[i - 1].c_str(), 0) == 0;
-    }
-    reached = std::move(next);
-  }
-  return std::ranges::find(reached, true) != reached.end();
+  return MatchesGlob(absl::StrCat(pattern, "/**"), path);
 }
 
 }  // namespace elcano

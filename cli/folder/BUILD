@@ -53,6 +53,7 @@ cc_library(
     hdrs = ["listing.h"],
     deps = [
         "//base:files",
+        "//base:glob",
         "//base:status_macros",
         "//base:text",
         "//server/config",

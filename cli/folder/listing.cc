@@ -1,6 +1,5 @@
 #include "cli/folder/listing.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,8 +12,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/glob.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "server/config/config.h"
@@ -32,36 +31,10 @@ constexpr std::string_view kAlwaysExcluded[] = {
     "Thumbs.db", "desktop.ini", "*:Zone.Identifier", ".nfs[0-9a-f]*", "__pycache__", ".mypy_cache",
     ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints", "nohup.out", "slurm-[0-9]*.out"};
 
-// A pattern or a path, cut at its slashes.
-using Parts = std::vector<std::string>;
-
-Parts ParsePattern(std::string_view pattern) {
-  Parts parts = absl::StrSplit(pattern, '/', absl::SkipEmpty());
-  std::erase(parts, ".");
-  if (!absl::StrContains(absl::StripSuffix(pattern, "/"), '/')) parts.insert(parts.begin(), "**");
-  return parts;
-}
-
-bool Matches(const Parts& pattern, const Parts& path) {
-  auto part = pattern.begin();
-  // After a mismatch, the latest `**` takes one more name.
-  auto after_stars = part;
-  auto untaken = path.begin();
-  for (auto name = path.begin(); name != path.end();) {
-    if (part != pattern.end() && *part == "**") {
-      after_stars = ++part;
-      untaken = name;
-    } else if (part != pattern.end() && fnmatch(part->c_str(), name->c_str(), 0) == 0) {
-      ++part;
-      ++name;
-    } else if (after_stars != pattern.begin()) {
-      part = after_stars;
-      name = ++untaken;
-    } else {
-      return false;
-    }
-  }
-  return part == pattern.end();
+// As in .gitignore, a pattern with no slash but a last one applies at any depth.
+std::string ParsePattern(std::string_view pattern) {
+  const bool anchored = absl::StrContains(absl::StripSuffix(pattern, "/"), '/');
+  return absl::StrCat(anchored ? "" : "**/", pattern);
 }
 
 bool Holds(const fs::path& folder, const char* name) {
@@ -136,8 +109,8 @@ class Lister {
   }
 
   absl::Status Add(const fs::path& source, const std::string& path) {
-    const Parts names = absl::StrSplit(path, '/');
-    if (std::ranges::any_of(patterns_, [&](const Parts& parts) { return Matches(parts, names); })) {
+    if (std::ranges::any_of(patterns_,
+                            [&](const std::string& glob) { return MatchesGlob(glob, path); })) {
       return absl::OkStatus();
     }
     struct stat info;
@@ -184,7 +157,7 @@ class Lister {
   }
 
   const ListingRequest& request_;
-  std::vector<Parts> patterns_;
+  std::vector<std::string> patterns_;
   std::set<Id> excluded_;
   std::set<Id> ancestors_;
   Usage total_;
