@@ -52,6 +52,7 @@ TEST(TemplateTest, ErrorsNameFileLineAndCause) {
       {"\n// EVOLVE-BLOCK-START\n", "a.cc:2: EVOLVE-BLOCK-START has no"},
       {Block("x") + "// EVOLVE-BLOCK-END\n", "a.cc:4: EVOLVE-BLOCK-END has no"},
       {Block(Block("x")), "a.cc:2: EVOLVE-BLOCK-START within a block"},
+      {"// EVOLVE-BLOCK-START\rx\r// EVOLVE-BLOCK-END\r", "a.cc:1: its lines end in CR alone"},
       {Block("caf\xE9"), "a.cc:2: this is not valid UTF-8"},
       {std::string("\xFF\xFE/\0/\0", 6), "a.cc:1: this is UTF-16"},
       {std::string("/\0/\0", 4), "a.cc:1: this is UTF-16"},

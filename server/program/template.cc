@@ -29,6 +29,9 @@ absl::Status CheckText(std::string_view path, std::string_view bytes) {
                    absl::StrCat("a template file may have ", kMaxTemplateFileBytes >> 20,
                                 " MiB at most; move its blocks to a smaller file"));
   }
+  if (absl::StrContains(bytes, '\r') && !absl::StrContains(bytes, '\n')) {
+    return ErrorAt(path, 1, "its lines end in CR alone; save it with LF or CRLF");
+  }
   const size_t valid = std::min(ValidUtf8Prefix(bytes), bytes.find('\0'));
   if (valid == bytes.size()) return absl::OkStatus();
   return ErrorIn(path, bytes, bytes.substr(valid),
