@@ -10,8 +10,8 @@ filegroup(
 cc_library(
     name = "tutorial_sources",
     srcs = glob([
-        "tutorial/**/*.cc",
-        "tutorial/**/*.h",
+        "tutorial/*.cc",
+        "tutorial/harness/*",
     ]),
     local_defines = ["'TUNE_%s(name,value,low,high)=(value)'" % kind for kind in ("FLOAT", "INT")],
 )

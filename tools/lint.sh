@@ -16,7 +16,8 @@ each() {
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0r "${@:2}"
 }
 
-cpp=('*.cc' '*.h' '*.c')
+# A winner stays as it was exported.
+cpp=('*.cc' '*.h' '*.c' ':!configs/*/best/*')
 starlark=('*BUILD' '*.bzl' WORKSPACE)
 
 if [[ ${1:-} == --fix ]]; then
