@@ -42,7 +42,7 @@ class Client::Link {
 
  private:
   absl::Status Explain(const grpc::Status& result) const {
-    const absl::Status status = FromGrpc(result);
+    absl::Status status = FromGrpc(result);
     if (!status.ok() && stop_.stop_requested()) return absl::CancelledError("interrupted");
     if (!absl::IsUnavailable(status) && !absl::IsCancelled(status)) return status;
     return absl::UnavailableError(absl::StrCat("cannot reach the coordinator at ",

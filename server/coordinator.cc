@@ -151,7 +151,7 @@ absl::StatusOr<v1::Experiment> Coordinator::Resume(const std::string& name) {
 }
 
 absl::StatusOr<v1::Experiment> Coordinator::Cancel(const std::string& name) {
-  ASSIGN_OR_RETURN(const v1::Experiment record, Get(name));
+  ASSIGN_OR_RETURN(v1::Experiment record, Get(name));
   if (record.state() == State::CANCELLED) return record;
   ASSIGN_OR_RETURN(Experiment* const experiment, ActivateUnlessEnded(name, "cancel"));
   experiment->Cancel();

@@ -61,7 +61,7 @@ absl::StatusOr<Round> HoldRound(Context& context, Evaluations& evaluations,
 
 absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
                                                          Evaluations& evaluations) {
-  const v1::Trial trial = context.history.Trial(0, 0);
+  v1::Trial trial = context.history.Trial(0, 0);
   if (trial.search().has_failure() || trial.validation().has_failure() ||
       trial.test().has_failure() || trial.verify().has_failure()) {
     return trial;

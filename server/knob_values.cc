@@ -29,12 +29,11 @@ tuner::Dimension::Kind KindOf(const Knob& knob) {
 
 Value ValueOf(const Knob& knob, double number) {
   Value value;
+  const bool is_choice = knob.kind == Knob::Kind::kChoice;
+  const std::string text = is_choice ? knob.literals.at(static_cast<size_t>(number)) : "";
   if (knob.kind == Knob::Kind::kBool) {
     value.set_bool_value(number != 0);
-  } else if (knob.kind != Knob::Kind::kChoice) {
-    value.set_number_value(number);
-  } else if (const std::string& text = knob.literals.at(static_cast<size_t>(number));
-             absl::SimpleAtod(text, &number) && std::isfinite(number)) {
+  } else if (!is_choice || (absl::SimpleAtod(text, &number) && std::isfinite(number))) {
     value.set_number_value(number);
   } else {
     const bool quoted = text.size() > 1 && text.front() == text.back() &&

@@ -140,7 +140,7 @@ void Runtime::ServePolls() {
   });
 }
 
-void Runtime::CarryOut(Effects effects) {
+void Runtime::CarryOut(const Effects& effects) {
   advance_again_ = effects.advance_again;
   for (const std::string& experiment : effects.abandoned) {
     for (Task& task : tasks_) {

@@ -78,7 +78,7 @@ class Runtime {
   void Loop();
   absl::Status Turn(std::vector<Event>& events);
   void ServePolls();
-  void CarryOut(Effects effects);
+  void CarryOut(const Effects& effects);
   // Runs `job` on a thread of its own, and then posts the work that it returns.
   void Spawn(std::string experiment, std::function<Work(std::stop_token)> job);
   absl::Time Now() const;

@@ -96,7 +96,8 @@ void Tuning::OnTrialDone(const v1::Trial& trial) {
   const auto found = active_.find(trial.candidate_id());
   if (found == active_.end()) return;
   Active& active = found->second;
-  if (RetryWithLiterals(active, active.trials.at(trial.number()) = trial)) return;
+  v1::Trial& kept = active.trials.at(trial.number()) = trial;
+  if (RetryWithLiterals(active, kept)) return;
 
   v1::Candidate& candidate = active.candidate;
   candidate.set_trial_count(candidate.trial_count() + 1);

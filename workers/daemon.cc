@@ -184,7 +184,7 @@ class GrpcDaemon final : public Daemon {
     request.set_digest(digest);
     while (true) {
       v1::GetFileResponse response;
-      const absl::Status status = FromGrpc(stub_->GetFile(
+      absl::Status status = FromGrpc(stub_->GetFile(
           Call(options_.connection, kFetchTimeout, stop).context(), request, &response));
       if (status.ok()) return std::move(*response.mutable_content());
       if (!IsOutage(status) || !SleepUnlessStopped(kRetryDelay, stop)) return status;

@@ -14,8 +14,8 @@ constexpr absl::Duration kMostUpdateGap = absl::Seconds(1);
 
 template <typename Message>
 absl::Status Assign(absl::StatusOr<Message> result, Message* response) {
-  if (result.ok()) *response = *std::move(result);
-  return result.status();
+  ASSIGN_OR_RETURN(*response, std::move(result));
+  return absl::OkStatus();
 }
 
 class ClientService final : public v1::ClientService::Service {
@@ -69,7 +69,7 @@ class ClientService final : public v1::ClientService::Service {
     int64_t version = -1;
     while (!call->IsCancelled()) {
       v1::WatchExperimentResponse update;
-      const grpc::Status status =
+      grpc::Status status =
           Serve(call, [&](Coordinator& c) { return NextUpdate(c, cursor, update); });
       if (!status.ok()) return status;
       if (!writer->Write(update)) break;
@@ -159,9 +159,9 @@ class ClientService final : public v1::ClientService::Service {
     return absl::OkStatus();
   }
 
-  grpc::Status Serve(const Call* call, Runtime::Work work) {
+  grpc::Status Serve(const Call* call, const Runtime::Work& work) {
     const absl::Status status = Authenticate(*call, token_, "client.json");
-    return ToGrpc(status.ok() ? runtime_.Call(std::move(work)) : status);
+    return ToGrpc(status.ok() ? runtime_.Call(work) : status);
   }
 
   Runtime& runtime_;

@@ -66,7 +66,7 @@ class GrpcServer final : public Server {
       server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   }
 
-  absl::Status Start(const ServerOptions& options) {
+  absl::Status Open(const ServerOptions& options) {
     const bool live = options.mode == Mode::kServe || options.mode == Mode::kRun;
     ASSIGN_OR_RETURN(const Address address, ParseAddress(options.listen));
     RETURN_IF_ERROR(StartRuntime(options, live));
@@ -165,7 +165,7 @@ class GrpcServer final : public Server {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   auto server = std::make_unique<GrpcServer>();
-  RETURN_IF_ERROR(server->Start(options));
+  RETURN_IF_ERROR(server->Open(options));
   return server;
 }
 
