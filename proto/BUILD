@@ -72,3 +72,10 @@ cc_proto_service(
     messages = ":worker_messages",
     visibility = EDGES,
 )
+
+cc_proto_messages(
+    name = "health",
+    src = "grpc/health/v1/health.proto",
+    # Only reflection uses it.
+    alwayslink = True,
+)

@@ -40,17 +40,24 @@ class FleetTest : public ElcanoTest {
     return workers;
   }
 
-  // Sends an empty request.
   static absl::StatusCode Probe(const v1::Connection& connection, const std::string& method) {
+    return Send(connection, method, "").status().code();
+  }
+
+  // Takes and gives serialized messages.
+  static absl::StatusOr<std::string> Send(const v1::Connection& connection,
+                                          const std::string& method, const std::string& bytes) {
     grpc::GenericStub stub(OpenChannel(connection));
     Call call(connection, absl::Seconds(30));
-    const grpc::Slice empty;
-    const grpc::ByteBuffer request(&empty, 1);
+    grpc::Slice slice(bytes);
+    const grpc::ByteBuffer request(&slice, 1);
     grpc::ByteBuffer response;
     std::promise<grpc::Status> status;
     stub.UnaryCall(call.context(), method, {}, &request, &response,
                    [&](const grpc::Status& result) { status.set_value(result); });
-    return FromGrpc(status.get_future().get()).code();
+    RETURN_IF_ERROR(FromGrpc(status.get_future().get()));
+    RETURN_IF_ERROR(FromGrpc(response.DumpToSingleSlice(&slice)));
+    return std::string(slice.begin(), slice.end());
   }
 };
 
@@ -143,6 +150,7 @@ TEST_F(FleetTest, ControlsAnExperiment) {
   Ok({"submit", "next", "--candidates", "0", "--wait"});
   Ok({"delete", "e"});
   EXPECT_EQ(Elcano({"status", "e"}).status, 2);
+  EXPECT_THAT(Elcano({"status", "caf\xE9"}).err, HasSubstr("no experiment named"));
 }
 
 TEST_F(FleetTest, EveryCallNeedsItsOwnServicesToken) {
@@ -162,9 +170,15 @@ TEST_F(FleetTest, EveryCallNeedsItsOwnServicesToken) {
     }
   }
   EXPECT_EQ(Probe(client, "/elcano.v1.ClientService/ListWorkers"), absl::StatusCode::kOk);
-  EXPECT_EQ(Probe(stranger, "/grpc.health.v1.Health/Check"), absl::StatusCode::kOk);
-  EXPECT_EQ(Probe(stranger, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"),
-            absl::StatusCode::kOk);
+  EXPECT_EQ(*Send(stranger, "/grpc.health.v1.Health/Check", ""), "\x08\x01") << "SERVING";
+  for (const std::string name : {"grpc.health.v1.Health", "elcano.v1.ClientService"}) {
+    // Field 4 asks for the file that holds a symbol.
+    const std::string request = std::string{'\x22', static_cast<char>(name.size())} + name;
+    EXPECT_THAT(
+        *Send(stranger, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", request),
+        HasSubstr("proto3"))
+        << name;
+  }
 
   const Exit refused = Elcano({"worker", "--connect", ".elcano/client.json"});
   EXPECT_EQ(refused.status, 1);

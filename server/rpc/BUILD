@@ -52,6 +52,7 @@ cc_library(
         ":certificate",
         ":services",
         ":state_folder",
+        "//proto:health",
         "//server:coordinator",
         "//server/llm:keys",
         "//server/llm:providers",
