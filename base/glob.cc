@@ -2,31 +2,36 @@
 
 #include <fnmatch.h>
 
-#include <string>
-#include <utility>
-#include <vector>
+#include <algorithm>
 
 #include "absl/strings/str_split.h"
 
 namespace elcano {
 
-bool MatchesGlob(std::string_view pattern, std::string_view path) {
-  const std::vector<std::string> names = absl::StrSplit(path, '/');
-  // Whether the pattern so far can match the first i names.
-  std::vector<bool> reached(names.size() + 1);
-  reached[0] = true;
-  for (const std::string_view piece : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
-    if (piece == ".") continue;
-    const std::string part(piece);
-    std::vector<bool> next(reached.size());
-    for (size_t i = 0; i < next.size(); ++i) {
-      next[i] = part == "**" ? reached[i] || (i > 0 && next[i - 1])
-                             : i > 0 && reached[i - 1] &&
-                                   fnmatch(part.c_str(), names[i - 1].c_str(), 0) == 0;
+Glob::Glob(std::string_view pattern) : parts_(absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
+  std::erase(parts_, ".");
+}
+
+bool Glob::Matches(const std::vector<std::string>& names) const {
+  auto part = parts_.begin();
+  // After a mismatch, the latest `**` takes one more name.
+  auto after_stars = part;
+  auto untaken = names.begin();
+  for (auto name = names.begin(); name != names.end();) {
+    if (part != parts_.end() && *part == "**") {
+      after_stars = ++part;
+      untaken = name;
+    } else if (part != parts_.end() && fnmatch(part->c_str(), name->c_str(), 0) == 0) {
+      ++part;
+      ++name;
+    } else if (after_stars != parts_.begin()) {
+      part = after_stars;
+      name = ++untaken;
+    } else {
+      return false;
     }
-    reached = std::move(next);
   }
-  return reached.back();
+  return std::all_of(part, parts_.end(), [](const std::string& rest) { return rest == "**"; });
 }
 
 }  // namespace elcano

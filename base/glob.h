@@ -1,13 +1,24 @@
 #ifndef ELCANO_BASE_GLOB_H_
 #define ELCANO_BASE_GLOB_H_
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace elcano {
 
-// Whether the pattern matches the whole of a relative path. `*`, `?` and `[...]` match within one
-// name, and `**` matches any number of names.
-bool MatchesGlob(std::string_view pattern, std::string_view path);
+// A pattern for relative paths. `*`, `?` and `[...]` match within one name, and `**` matches any
+// number of names.
+class Glob {
+ public:
+  explicit Glob(std::string_view pattern);
+
+  // Takes a whole path, cut at its slashes.
+  bool Matches(const std::vector<std::string>& names) const;
+
+ private:
+  std::vector<std::string> parts_;
+};
 
 }  // namespace elcano
 

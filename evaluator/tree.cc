@@ -10,6 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/glob.h"
 #include "base/status_macros.h"
 
@@ -182,7 +183,7 @@ std::vector<std::string> WithholdCode(Tree& outputs, const std::vector<std::stri
 }
 
 bool MatchesPattern(std::string_view pattern, std::string_view path) {
-  return MatchesGlob(absl::StrCat(pattern, "/**"), path);
+  return Glob(absl::StrCat(pattern, "/**")).Matches(absl::StrSplit(path, '/'));
 }
 
 }  // namespace elcano

@@ -12,6 +12,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/glob.h"
 #include "base/status_macros.h"
@@ -32,9 +33,9 @@ constexpr std::string_view kAlwaysExcluded[] = {
     ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints", "nohup.out", "slurm-[0-9]*.out"};
 
 // As in .gitignore, a pattern with no slash but a last one applies at any depth.
-std::string ParsePattern(std::string_view pattern) {
+Glob ParsePattern(std::string_view pattern) {
   const bool anchored = absl::StrContains(absl::StripSuffix(pattern, "/"), '/');
-  return absl::StrCat(anchored ? "" : "**/", pattern);
+  return Glob(absl::StrCat(anchored ? "" : "**/", pattern));
 }
 
 bool Holds(const fs::path& folder, const char* name) {
@@ -109,8 +110,8 @@ class Lister {
   }
 
   absl::Status Add(const fs::path& source, const std::string& path) {
-    if (std::ranges::any_of(patterns_,
-                            [&](const std::string& glob) { return MatchesGlob(glob, path); })) {
+    const std::vector<std::string> names = absl::StrSplit(path, '/');
+    if (std::ranges::any_of(patterns_, [&](const Glob& glob) { return glob.Matches(names); })) {
       return absl::OkStatus();
     }
     struct stat info;
@@ -157,7 +158,7 @@ class Lister {
   }
 
   const ListingRequest& request_;
-  std::vector<std::string> patterns_;
+  std::vector<Glob> patterns_;
   std::set<Id> excluded_;
   std::set<Id> ancestors_;
   Usage total_;
