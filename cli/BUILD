@@ -107,5 +107,6 @@ cc_binary(
     deps = [
         ":flags",
         "//base:text",
+        "@conda//:crypto",
     ],
 )

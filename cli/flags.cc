@@ -202,6 +202,11 @@ std::variant<Invocation, int> ParseFlags(int argc, char** argv) {
     std::cerr << "elcano: " << ForTerminal(error.what()) << "; see --help\n";
     return 2;
   }
+  // These go into protos, whose strings must be UTF-8.
+  invocation.name = ToUtf8(invocation.name);
+  for (auto* texts : {&invocation.labels, &invocation.models}) {
+    for (std::string& text : *texts) text = ToUtf8(text);
+  }
   return invocation;
 }
 

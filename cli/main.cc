@@ -1,3 +1,4 @@
+#include <openssl/crypto.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -59,6 +60,8 @@ int Main(int argc, char** argv) {
   auto& invocation = std::get<Invocation>(parsed);
   invocation.keys = std::move(keys);
   invocation.stop = StopOnSignal();
+  // gRPC's threads can outlive main, so OpenSSL must not be torn down under them.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   // A search does not end because whoever read its output did.
   std::signal(SIGPIPE, SIG_IGN);
   // gRPC's own log repeats, less clearly, errors that are reported anyway.

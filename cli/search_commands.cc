@@ -70,7 +70,7 @@ absl::StatusOr<v1::SubmitExperimentResponse> Send(const Invocation& invocation, 
   v1::SubmitExperimentRequest request;
   request.set_name(folder.name);
   *request.mutable_spec() = folder.spec;
-  if (!invocation.models.empty()) request.set_model(ToUtf8(invocation.models.front()));
+  if (!invocation.models.empty()) request.set_model(invocation.models.front());
   if (invocation.seed) request.set_seed(*invocation.seed);
   request.set_evaluate_only(evaluate_only);
   return client.Send(request);
