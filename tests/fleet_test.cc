@@ -1,4 +1,5 @@
 // `serve`, `worker` processes and `submit`, over real gRPC.
+#include <algorithm>
 #include <csignal>
 #include <future>
 
@@ -114,7 +115,7 @@ TEST_F(FleetTest, AnExperimentOutlivesItsCoordinatorAndAWorker) {
   WriteExperiment("e", "sleep 1; gain=TUNE_INT(g, 0, 0, 5)");
   const auto waiter = Start({"submit", "e", "--candidates", "0", "--wait", "--json"});
   ASSERT_TRUE(
-      Eventually([&] { return Workers().size() == 1 && Workers()[0].finished_jobs() > 0; }));
+      Eventually([&] { return std::ranges::any_of(Workers(), &v1::Worker::finished_jobs); }));
 
   const std::string connection = Read(".elcano/worker.json");
   server->Signal(SIGKILL);

@@ -15,7 +15,20 @@ Function* Real(const char* mangled_member) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, symbol.c_str()));
 }
 
+// gRPC hands a batch to its own threads through atomics, which cannot be wrapped. Those threads
+// take an absl::Mutex before they complete it, so every such lock is ordered after the batches so
+// far. Elcano's own threads use std::mutex, and gain no ordering from this.
+char batches;
+
 }  // namespace
+
+extern "C" int grpc_call_start_batch(void* call, const void* ops, size_t count, void* tag,
+                                     void* reserved) {
+  static auto* const real =
+      reinterpret_cast<decltype(&grpc_call_start_batch)>(dlsym(RTLD_NEXT, "grpc_call_start_batch"));
+  __tsan_release(&batches);
+  return real(call, ops, count, tag, reserved);
+}
 
 namespace absl {
 ABSL_NAMESPACE_BEGIN
@@ -23,6 +36,7 @@ ABSL_NAMESPACE_BEGIN
 void Mutex::lock() {
   static auto* const real = Real<void(Mutex*)>("5Mutex4lockEv");
   real(this);
+  __tsan_acquire(&batches);
   __tsan_acquire(this);
 }
 
