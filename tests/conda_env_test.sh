@@ -16,6 +16,7 @@ echo 'dependencies: []' >"$work/lock.yml"
 # A stand-in for the release, and a copy of the script that is pinned to it.
 cat >"$work/release" <<'END'
 #!/usr/bin/env bash
+touch "$HOME/environments.txt" || exit
 while [[ $1 != --prefix ]]; do shift; done
 mkdir "$2" && echo "$4" >"$2/installed"
 END
@@ -23,7 +24,7 @@ digest=$(sha256sum <"$work/release" | cut -d' ' -f1)
 sed "s/^digest=.*/digest=$digest/" tools/conda_env.sh >"$work/pinned.sh"
 
 install() {
-  PATH=$work/bin ELCANO_TOOLS_DIR="$work/my tools" ELCANO_MICROMAMBA_URL=file://$2 \
+  HOME=$work/missing PATH=$work/bin ELCANO_TOOLS_DIR="$work/my tools" ELCANO_MICROMAMBA_URL=file://$2 \
     bash "$1" "$work/lock.yml" 2>"$work/log"
 }
 fail() {

@@ -43,7 +43,9 @@ if [[ ! -e $prefix/.ready ]]; then
     [[ -x $micromamba ]] || fetch_micromamba "$micromamba"
     echo "Installing the packages of $(basename "$lock") into $prefix (once; a few minutes)" >&2
     rm -rf "$prefix"
-    "$micromamba" create --yes --quiet --no-rc --root-prefix "$cache/mamba" --prefix "$prefix" --file "$lock" >&2
+    # micromamba writes to its home, which may be missing, and --quiet would hide its errors too.
+    HOME=$cache "$micromamba" create --yes --no-rc --log-level error \
+      --root-prefix "$cache/mamba" --prefix "$prefix" --file "$lock" >/dev/null
     touch "$prefix/.ready"
   fi
 fi

@@ -16,8 +16,10 @@ install_packages() {
     echo "Put it in either place." >&2
     exit 1
   fi
-  "$micromamba" create --yes --quiet --no-rc --root-prefix "$downloads/mamba" --prefix "$prefix" \
-    --file "$harness/packages.yml"
+  # micromamba writes to its home, which may be missing, and --quiet would hide its errors too.
+  mkdir -p "$downloads"
+  HOME=$downloads "$micromamba" create --yes --no-rc --log-level error \
+    --root-prefix "$downloads/mamba" --prefix "$prefix" --file "$harness/packages.yml" >/dev/null
 }
 
 # usage: build_tool NAME OUTPUT [LINK_FLAG...]
