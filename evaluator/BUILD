@@ -21,6 +21,7 @@ cc_library(
         ":metrics",
         ":sandbox",
         ":tree",
+        "//base:durations",
         "//base:files",
         "//base:text",
         "//proto:job",

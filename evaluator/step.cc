@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
+#include "base/durations.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "evaluator/hint.h"
@@ -22,8 +23,7 @@ constexpr size_t kMaxLogBytes = 4096;
 constexpr char kRunOutputFile[] = "run_output";
 
 int64_t Milliseconds(const google::protobuf::Duration& duration) {
-  return absl::ToInt64Milliseconds(absl::Seconds(duration.seconds()) +
-                                   absl::Nanoseconds(duration.nanos()));
+  return absl::ToInt64Milliseconds(FromProto(duration));
 }
 
 std::string FormatTime(const google::protobuf::Duration& duration) {
