@@ -1,10 +1,12 @@
 #ifndef ELCANO_BASE_RANDOM_H_
 #define ELCANO_BASE_RANDOM_H_
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -35,6 +37,12 @@ class Random {
 
   // In [0, 1).
   double Unit() { return static_cast<double>(Next() >> 11) * 0x1.0p-53; }
+
+  // Of the standard normal distribution, by Box and Muller's method.
+  double Normal() {
+    const double radius = std::sqrt(-2 * std::log(1 - Unit()));
+    return radius * std::cos(2 * std::numbers::pi * Unit());
+  }
 
   bool Chance(double probability) { return Unit() < probability; }
 

@@ -18,6 +18,7 @@ cc_library(
         "tuner.h",
         "warp.h",
     ],
+    visibility = ["//tests/benchmarks:__subpackages__"],
     deps = [
         "//base:random",
         "@conda//:absl",
