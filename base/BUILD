@@ -92,3 +92,8 @@ cc_library(
     hdrs = ["glob.h"],
     deps = ["@conda//:absl"],
 )
+
+cc_library(
+    name = "statistics",
+    hdrs = ["statistics.h"],
+)

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <numbers>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace elcano {
@@ -50,6 +51,11 @@ class Random {
   template <typename Container>
   const auto& Pick(const Container& items) {
     return items[Index(std::size(items))];
+  }
+
+  template <typename Container>
+  void Shuffle(Container& items) {
+    for (size_t i = std::size(items); i > 1; --i) std::swap(items[i - 1], items[Index(i)]);
   }
 
   // An index, as likely as its weight says. There is at least one weight.

@@ -1,6 +1,7 @@
 #include "cli/format.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/ascii.h"
@@ -49,9 +50,10 @@ std::string FormatTrials(const v1::GetCandidateResponse& details) {
       const std::string title =
           absl::StrCat("\nTrial ", trial.number(), ", ",
                        stage == v1::SEARCH  ? "train"
-                       : stage == v1::TRAIN ? "train, as exported"
+                       : stage == v1::TRAIN ? "train again, as exported"
                                             : EnumWords(v1::Stage_Name(stage)),
                        ":");
+      if (evaluation.has_estimate()) continue;
       if (evaluation.has_failure()) {
         absl::StrAppend(&notes, title, " ", FormatProblem(evaluation.failure()), "\n");
       } else if (evaluation.has_score() && stage == v1::VERIFY) {
@@ -62,6 +64,23 @@ std::string FormatTrials(const v1::GetCandidateResponse& details) {
     }
   }
   return details.trials().empty() ? "" : absl::StrCat("\n", FormatTable(rows), notes);
+}
+
+std::string FormatKnobs(const v1::GetCandidateResponse& details) {
+  if (details.knobs().empty()) return "";
+  std::vector<Row> rows = {{"knob", "best", "range", "importance"}};
+  for (const v1::KnobReport& knob : details.knobs()) {
+    const auto value = details.candidate().knobs().find(knob.name());
+    rows.push_back(
+        {knob.name(), value == details.candidate().knobs().end() ? "" : FormatValue(value->second),
+         knob.has_low() ? FormatNumber(knob.low()) + " to " + FormatNumber(knob.high()) : "",
+         knob.has_importance() ? absl::StrFormat("%.0f%%", 100 * knob.importance()) : "-",
+         knob.at_bound() == v1::KnobReport::BOUND_UNSPECIFIED
+             ? ""
+             : absl::StrCat("at its ", EnumWords(v1::KnobReport::Bound_Name(knob.at_bound())),
+                            " bound")});
+  }
+  return "\n" + FormatTable(rows);
 }
 
 std::string FormatModelCall(const v1::ModelCall& call) {
@@ -88,6 +107,15 @@ std::string Count(int64_t count, std::string_view noun) {
 
 // Adding 0 turns -0 into 0.
 std::string FormatNumber(double value) { return absl::StrFormat("%.7g", value + 0.0); }
+
+std::string FormatScore(double score, const v1::Interval& interval) {
+  const double margin = std::max(interval.high() - score, score - interval.low());
+  if (interval.runs() == 0 || margin == 0) return FormatNumber(score);
+  // Two digits of the margin, and the score to the same place.
+  const double place = std::pow(10, std::floor(std::log10(margin)) - 1);
+  return absl::StrCat(FormatNumber(std::round(score / place) * place), " ± ",
+                      FormatNumber(std::round(margin / place) * place));
+}
 
 std::string FormatDollars(double dollars) {
   return absl::StrFormat("$%.*f", dollars > 0 && dollars < 1 ? 4 : 2, dollars);
@@ -116,9 +144,11 @@ std::string FormatTable(const std::vector<Row>& rows) {
 }
 
 std::string FormatOutcome(const v1::Evaluation& evaluation) {
+  if (evaluation.has_estimate())
+    return absl::StrFormat("outraced, about %.4g", evaluation.estimate());
   if (evaluation.has_failure())
     return EnumWords(v1::Failure::Kind_Name(evaluation.failure().kind()));
-  return evaluation.has_score() ? FormatNumber(evaluation.score()) : "-";
+  return evaluation.has_score() ? FormatScore(evaluation.score(), evaluation.interval()) : "-";
 }
 
 std::string FormatFailure(const v1::Failure& failure) {
@@ -176,7 +206,7 @@ std::string FormatCandidate(const v1::GetCandidateResponse& details) {
     for (const std::string& block : candidate.blocks())
       absl::StrAppend(&text, "\nBlock:\n", Indent(block));
   }
-  text += FormatTrials(details);
+  text += FormatKnobs(details) + FormatTrials(details);
   for (const v1::ModelCall& call : details.model_calls()) text += FormatModelCall(call);
   return text;
 }

@@ -15,6 +15,8 @@ namespace elcano {
 // As in "1 slot" and "2 slots".
 std::string Count(int64_t count, std::string_view noun);
 std::string FormatNumber(double value);
+// With its margin at 95%, if it has an interval.
+std::string FormatScore(double score, const v1::Interval& interval);
 std::string FormatDollars(double dollars);
 std::string FormatTime(absl::Duration time);
 
@@ -36,6 +38,8 @@ std::string FormatProgress(const v1::Experiment& experiment);
 std::string FormatSpend(const v1::Experiment& experiment);
 // The best candidate's scores beside the seed's.
 std::string FormatResult(const v1::Experiment& experiment);
+// Whether a noisy search's winner is measurably better than the seed. Empty for any other.
+std::string FormatVerdict(const v1::Experiment& experiment);
 std::string FormatStatus(const v1::Experiment& experiment);
 
 // With its operator and its repairs.

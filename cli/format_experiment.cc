@@ -1,7 +1,9 @@
+#include <cmath>
 #include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/durations.h"
 #include "base/text.h"
 #include "cli/format.h"
@@ -39,6 +41,12 @@ std::string FormatState(const v1::Experiment& experiment) {
     return EnumWords(v1::Experiment::State_Name(experiment.state()));
   }
   if (!experiment.active()) return "interrupted";
+  if (const v1::Tournament& heats = experiment.tournament();
+      experiment.phase() == v1::Experiment::CHOOSING_WINNER && heats.survivors() > 0) {
+    return absl::StrCat("running: ranking ", Count(heats.survivors(), "leader"), " on the ",
+                        EnumWords(v1::Stage_Name(SplitOf(heats.stage()))), " cases, ", heats.runs(),
+                        " of at most ", Count(heats.most_runs(), "run"));
+  }
   return "running: " + EnumWords(v1::Experiment::Phase_Name(experiment.phase()));
 }
 
@@ -82,7 +90,8 @@ std::string FormatResult(const v1::Experiment& experiment) {
   const v1::Standing& seed = experiment.baseline();
   const bool final = experiment.state() == v1::Experiment::FINISHED;
   std::string text = final ? "Winner: " : "Leader: ";
-  if (best.id() == 0 && best.trial() == 0) {
+  const bool is_seed = best.id() == 0 && best.trial() == 0;
+  if (is_seed) {
     text += "the seed at its defaults\n";
   } else {
     absl::StrAppend(&text, "candidate ", best.id(), best.id() == 0 ? " (the seed, tuned)" : "",
@@ -90,22 +99,28 @@ std::string FormatResult(const v1::Experiment& experiment) {
   }
 
   const v1::Objective& objective = experiment.objective();
+  // Intervals are relative to the seed, so it has none.
+  const auto of_best = [&](double score, const v1::Interval& interval) {
+    return is_seed ? FormatNumber(score) : FormatScore(score, interval);
+  };
   std::vector<Row> rows = {
       {absl::StrCat(MetricOf(objective), objective.has_minimize() ? " (lower" : " (higher",
                     " is better)"),
        "train"},
       {"seed", FormatNumber(seed.score())},
-      {final ? "winner" : "leader", FormatNumber(best.score())}};
-  const auto add_column = [&](const char* title, const v1::Evaluation& of_seed,
-                              const v1::Evaluation& of_best) {
-    if (!IsDone(of_seed)) return;
+      {final ? "winner" : "leader", of_best(best.score(), best.interval())}};
+  const auto add_column = [&](const char* title, const v1::Evaluation& before,
+                              const v1::Evaluation& after) {
+    if (!IsDone(before)) return;
     rows[0].emplace_back(title);
-    rows[1].push_back(FormatOutcome(of_seed));
-    rows[2].push_back(FormatOutcome(of_best));
+    rows[1].push_back(FormatNumber(before.score()));
+    rows[2].push_back(after.has_score() ? of_best(after.score(), after.interval())
+                                        : FormatOutcome(after));
   };
   add_column("validation", seed.validation(), best.validation());
   add_column("test", seed.test(), best.test());
   absl::StrAppend(&text, "\n", FormatTable(rows));
+  if (experiment.has_verdict()) text += "\n" + FormatVerdict(experiment);
   if (!experiment.passed_over().empty()) text += "\nBetter on the train cases, but passed over:\n";
   for (const v1::Standing& leader : experiment.passed_over()) {
     absl::StrAppend(&text, "  candidate ", leader.id(), ": train ", FormatNumber(leader.score()),
@@ -124,6 +139,36 @@ std::string FormatResult(const v1::Experiment& experiment) {
   return text + FormatFront(experiment);
 }
 
+std::string FormatVerdict(const v1::Experiment& experiment) {
+  if (!experiment.has_verdict()) return "";
+  const v1::Stage stage = experiment.verdict().stage();
+  const v1::Standing& best = experiment.best();
+  const v1::Interval& interval = IntervalOn(best, stage);
+  if (best.id() == 0 && best.trial() == 0) return "There is no measurable gain over the seed.\n";
+  const v1::Verdict::Kind kind = experiment.verdict().kind();
+  std::string text = absl::StrCat("There is ",
+                                  kind == v1::Verdict::GAIN   ? "a measurable gain"
+                                  : kind == v1::Verdict::LOSS ? "a measurable loss"
+                                                              : "no measurable gain",
+                                  " on the ", EnumWords(v1::Stage_Name(stage)), " cases");
+  if (interval.runs() == 0) return text + ".\n";
+  // A percentage of what may be 0 means nothing.
+  const double seed = ScoreOn(experiment.baseline(), stage);
+  const v1::Interval& of_seed = IntervalOn(experiment.baseline(), stage);
+  const bool in_percent = std::abs(seed) > 2 * (of_seed.high() - of_seed.low());
+  const auto gain = [&](double score) {
+    const double difference = Merit(experiment.objective(), score - seed);
+    return in_percent ? absl::StrFormat("%+.2f%%", 100 * difference / std::abs(seed))
+                      : absl::StrFormat("%+.3g", difference);
+  };
+  const bool up = experiment.objective().has_maximize();
+  return absl::StrCat(text, ": ", gain(ScoreOn(best, stage)),
+                      ", with a 95% confidence interval\nof ",
+                      gain(up ? interval.low() : interval.high()), " to ",
+                      gain(up ? interval.high() : interval.low()), ", from ", interval.runs(),
+                      " fresh pairs of runs on each case.\n");
+}
+
 std::string FormatStatus(const v1::Experiment& experiment) {
   const v1::Progress& used = experiment.progress();
   std::vector<Row> rows = {
@@ -132,7 +177,9 @@ std::string FormatStatus(const v1::Experiment& experiment) {
       {"proposer",
        absl::StrCat(experiment.recording_digest().empty() ? "" : "a recording, then ",
                     experiment.model().empty() ? "built-in mutations" : experiment.model())},
-      {"used", FormatProgress(experiment)}};
+      {"used",
+       absl::StrCat(FormatProgress(experiment),
+                    used.runs() == 0 ? "" : "; " + Count(used.runs(), "run") + " of a case")}};
   if (!experiment.from_experiment().empty()) rows.push_back({"from", experiment.from_experiment()});
   if (used.model_calls() > 0) {
     rows.push_back({"model", absl::StrCat(Count(used.model_calls(), "call"), ", ",

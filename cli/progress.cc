@@ -68,6 +68,9 @@ class View {
       absl::StrAppend(&live, "best ", FormatNumber(now.best().score()), "; ", FormatProgress(now),
                       "; ");
     }
+    if (now.phase() == v1::Experiment::CHOOSING_WINNER && now.tournament().survivors() > 0) {
+      absl::StrAppend(&live, Count(now.tournament().survivors(), "leader"), " left; ");
+    }
     absl::StrAppend(&live, Count(now.running_jobs(), "job"), " running");
     if (!now.model().empty())
       absl::StrAppend(&live, ", ", Count(now.running_model_calls(), "model call"));

@@ -114,6 +114,11 @@ absl::Status Export(const Invocation& invocation) {
   absl::StrAppend(&text, "This is candidate ", exported.standing().id(),
                   exported.winner() ? ", the winner" : "", ", with a train score of ",
                   FormatNumber(exported.standing().score()), ".\n");
+  if (exported.winner() && exported.standing().has_interval()) {
+    ASSIGN_OR_RETURN(const v1::Experiment experiment,
+                     Ask(invocation, About<v1::GetExperimentRequest>(invocation.name)));
+    text += FormatVerdict(experiment);
+  }
   if (!exported.winner() && !invocation.id) {
     text += "It only leads so far: the search has not ended, and no winner has been chosen.\n";
   }

@@ -241,7 +241,7 @@ absl::Status Eval(const Invocation& invocation) {
   }
   PrintResult(invocation, evaluation,
               absl::StrCat(FormatEvaluation(evaluation), "\nScore on the ", invocation.cases,
-                           " cases: ", FormatNumber(evaluation.score()), "\n"));
+                           " cases: ", FormatOutcome(evaluation), "\n"));
   return absl::OkStatus();
 }
 

@@ -23,9 +23,12 @@ cc_library(
     hdrs = ["scores.h"],
     visibility = [
         "//cli:__pkg__",
-        "//tests:__pkg__",
+        "//tests:__subpackages__",
     ],
-    deps = ["//proto:experiment"],
+    deps = [
+        "//base:text",
+        "//proto:experiment",
+    ],
 )
 
 cc_library(
@@ -104,7 +107,77 @@ cc_library(
     deps = [
         ":context",
         ":scores",
-        "//base:text",
+    ],
+)
+
+cc_library(
+    name = "estimate",
+    srcs = ["estimate.cc"],
+    hdrs = ["estimate.h"],
+    deps = [
+        ":scores",
+        "//base:statistics",
+    ],
+)
+
+cc_library(
+    name = "pairs",
+    srcs = ["pairs.cc"],
+    hdrs = ["pairs.h"],
+    deps = [
+        ":context",
+        ":estimate",
+        ":scores",
+        "//base:statistics",
+    ],
+)
+
+cc_library(
+    name = "orders",
+    srcs = ["orders.cc"],
+    hdrs = ["orders.h"],
+    deps = [
+        ":context",
+        ":definition",
+        ":scores",
+        "//base:digest",
+    ],
+)
+
+cc_library(
+    name = "race",
+    srcs = ["race.cc"],
+    hdrs = ["race.h"],
+    deps = [
+        ":context",
+        ":scores",
+        "//base:statistics",
+    ],
+)
+
+cc_library(
+    name = "entrants",
+    srcs = ["entrants.cc"],
+    hdrs = ["entrants.h"],
+    deps = [
+        ":context",
+        ":pairs",
+        ":scores",
+        "//base:statistics",
+    ],
+)
+
+cc_library(
+    name = "tournament",
+    srcs = ["tournament.cc"],
+    hdrs = ["tournament.h"],
+    deps = [
+        ":context",
+        ":entrants",
+        ":orders",
+        ":pairs",
+        ":scores",
+        "//base:statistics",
     ],
 )
 
@@ -115,9 +188,35 @@ cc_library(
     deps = [
         ":cascade",
         ":context",
-        ":definition",
+        ":orders",
+        ":pairs",
+        ":race",
         ":scores",
         "//base:digest",
+    ],
+)
+
+cc_library(
+    name = "study",
+    srcs = ["study.cc"],
+    hdrs = ["study.h"],
+    deps = [
+        ":context",
+        ":knob_values",
+        ":scores",
+        "//proto:client_messages",
+        "//tuner",
+    ],
+)
+
+cc_library(
+    name = "allocation",
+    srcs = ["allocation.cc"],
+    hdrs = ["allocation.h"],
+    deps = [
+        ":context",
+        ":scores",
+        ":study",
     ],
 )
 
@@ -126,10 +225,12 @@ cc_library(
     srcs = ["tuning.cc"],
     hdrs = ["tuning.h"],
     deps = [
+        ":allocation",
         ":context",
         ":evaluations",
         ":knob_values",
         ":scores",
+        ":study",
     ],
 )
 
@@ -141,11 +242,10 @@ cc_library(
         ":context",
         ":knob_values",
         ":scores",
-        ":tuning",
+        ":study",
         "//base:text",
         "//server/program:edit",
         "//server/search:prompt",
-        "//tuner",
     ],
 )
 
@@ -259,9 +359,11 @@ cc_library(
         ":evaluations",
         ":finals",
         ":fit",
+        ":orders",
         ":pacing",
         ":proposals",
         ":scores",
+        ":tournament",
         ":tuning",
         "//server/config",
         "//server/search:wording",
@@ -276,6 +378,7 @@ cc_library(
         ":context",
         ":definition",
         ":scores",
+        ":study",
         "//proto:client_messages",
         "//storage:store",
     ],
@@ -325,16 +428,21 @@ cc_test(
         "calls_test.cc",
         "coordinator_fixture.h",
         "coordinator_test.cc",
+        "noise_test.cc",
         "searching_test.cc",
+        "trials_test.cc",
     ],
     deps = [
         ":coordinator",
+        ":estimate",
         ":pacing",
         ":queries",
         ":scores",
         ":spend",
         "//base:files",
+        "//base:statistics",
         "//base:testing",
+        "//workers:heats",
         "@conda//:re2",
     ],
 )

@@ -13,8 +13,7 @@
 #include "server/knob_values.h"
 #include "server/program/edit.h"
 #include "server/scores.h"
-#include "server/tuning.h"
-#include "tuner/importance.h"
+#include "server/study.h"
 
 namespace elcano {
 namespace {
@@ -23,7 +22,6 @@ namespace {
 constexpr int kLatestAttempts = 4;
 constexpr int kLatestChildren = 3;
 constexpr int kFailedTrials = 3;
-constexpr int kTrialsForImportance = 4;
 
 // By id, the latest first.
 using Attempts = std::map<int, v1::Candidate, std::greater<>>;
@@ -32,27 +30,24 @@ std::string Describe(const v1::Failure& failure) {
   return absl::StrCat(EnumWords(v1::Failure::Kind_Name(failure.kind())), ": ", failure.message());
 }
 
-std::vector<std::string> KnobNotes(const Program& program, const tuner::Study& study,
-                                   const KnobValues& best) {
-  const std::vector<Knob>& knobs = program.knobs();
-  const bool enough = knobs.size() > 1 && study.history.size() >= kTrialsForImportance;
-  const std::vector<double> shares = enough ? tuner::Importance(study) : std::vector<double>();
+std::vector<std::string> KnobNotes(const std::vector<v1::KnobReport>& knobs) {
   std::vector<std::string> most, least, notes;
-  for (size_t i = 0; i < shares.size(); ++i) {
-    const double even_shares = shares[i] * shares.size();
-    if (even_shares >= 1.25) most.push_back(knobs[i].name);
-    if (even_shares <= 0.2) least.push_back(knobs[i].name);
+  for (const v1::KnobReport& knob : knobs) {
+    if (!knob.has_importance()) continue;
+    const double even_shares = knob.importance() * knobs.size();
+    if (even_shares >= 1.25) most.push_back(knob.name());
+    if (even_shares <= 0.2) least.push_back(knob.name());
   }
   if (!most.empty()) notes.push_back("Seemed to matter most: " + absl::StrJoin(most, ", ") + ".");
   if (!least.empty()) {
     notes.push_back("Seemed to matter little: " + absl::StrJoin(least, ", ") + ".");
   }
-  for (size_t i = 0; i < knobs.size(); ++i) {
-    const Knob& knob = knobs[i];
-    if (!knob.literals.empty() || knob.low == knob.high) continue;
-    if (best[i] != knob.low && best[i] != knob.high) continue;
+  for (const v1::KnobReport& knob : knobs) {
+    if (knob.at_bound() == v1::KnobReport::BOUND_UNSPECIFIED) continue;
+    const bool lower = knob.at_bound() == v1::KnobReport::LOWER;
     notes.push_back(absl::StrFormat("%s is at its %s bound, %.8g. A wider range may do better.",
-                                    knob.name, best[i] == knob.low ? "lower" : "upper", best[i]));
+                                    knob.name(), lower ? "lower" : "upper",
+                                    lower ? knob.low() : knob.high()));
   }
   return notes;
 }
@@ -70,15 +65,16 @@ absl::StatusOr<std::vector<std::string>> TuningNotes(const Context& context,
     return notes;
   }
   ASSIGN_OR_RETURN(const Program program, ProgramOf(context.frame, candidate));
-  ASSIGN_OR_RETURN(const KnobValues best, ValuesFor(program, context.BestTrial(candidate.id())));
-  notes = KnobNotes(program, StudyOf(context, program, trials), best);
+  notes = KnobNotes(ReportKnobs(context.record.objective(), program, candidate, trials));
   const v1::Evaluation& first = trials[0].search();
   notes.insert(notes.begin(),
                absl::StrCat("The best of ", trials.size(), " trials had ",
                             FormatValues(candidate.knobs()), ". The first ",
                             first.has_score() ? absl::StrFormat("scored %.8g.", first.score())
                                               : "had no score."));
-  const auto failed = [](const v1::Trial& trial) { return trial.search().has_failure(); };
+  const auto failed = [](const v1::Trial& trial) {
+    return trial.search().has_failure() && !trial.search().has_estimate();
+  };
   for (const v1::Trial& trial :
        trials | std::views::filter(failed) | std::views::take(kFailedTrials)) {
     notes.push_back(absl::StrCat("With ", FormatValues(trial.knobs()), " it failed, ",
@@ -170,6 +166,9 @@ Charter CharterOf(const Context& context) {
     charter.terms.push_back(absl::StrCat(
         charter.terms.empty() ? "The score is `" : "Another objective is `", MetricOf(objective),
         "`; ", objective.has_maximize() ? "higher" : "lower", " is better."));
+  }
+  if (context.record.objective().noisy()) {
+    charter.terms.emplace_back("Scores are noisy, so a small difference may be chance.");
   }
   for (const v1::Constraint& constraint : context.config.constraints()) {
     charter.terms.push_back(

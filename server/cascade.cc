@@ -6,14 +6,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "base/text.h"
 #include "server/scores.h"
 
 namespace elcano {
 namespace {
 
 constexpr int kLeaders = 10;
-constexpr size_t kFeedbackBytes = 4000;
 
 std::map<int, v1::CaseResult> OnCasesOf(const v1::Gate& gate,
                                         std::map<int, v1::CaseResult> results) {
@@ -63,12 +61,7 @@ std::optional<v1::Evaluation> Judge(const Context& context, const v1::Gate& gate
   v1::Failure& failure = *breach->mutable_failure();
   failure.set_kind(v1::Failure::GATED);
   failure.set_message(absl::StrCat("at stage ", place + 1, ", ", failure.message()));
-  std::string feedback;
-  for (const auto& [position, result] : own) {
-    if (result.feedback().empty()) continue;
-    absl::StrAppend(&feedback, result.name(), ": ", result.feedback(), "\n");
-  }
-  failure.set_log(Abridge(feedback, kFeedbackBytes));
+  failure.set_log(FeedbackOf(own));
   // Stopping earlier is worse, and any stop is worse than breaking every constraint.
   breach->set_shortfall(breach->shortfall() + context.config.constraints_size() +
                         context.config.cascade_size() - place);

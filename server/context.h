@@ -46,7 +46,7 @@ absl::StatusOr<Program> TunedProgram(const Template& frame, const History& histo
 
 struct Context {
   // Each use of randomness has a stream of its own, so that resuming changes none of them.
-  enum class Stream : uint64_t { kProposal, kTuning };
+  enum class Stream : uint64_t { kProposal, kTuning, kRace, kHeats };
 
   Random RandomFor(Stream stream, int candidate) const;
   double MeritOf(double score) const;
@@ -81,6 +81,8 @@ struct Context {
   const Template frame;
   // With its defaults filled in.
   v1::ExperimentConfig config;
+  // Set with `config`.
+  std::optional<Program> seed;
   v1::Cases cases;
   std::string harness_digest;
   std::vector<SourceFile> context_files;

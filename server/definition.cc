@@ -69,7 +69,7 @@ Parts ScoreParts(const v1::ExperimentSpec& spec) {
   DigestBuilder objectives;
   for (const v1::Objective& objective : config.objectives()) {
     objectives.Add(objective.maximize()).Add(objective.minimize());
-    objectives.Add(absl::StrCat(objective.aggregate()));
+    objectives.Add(absl::StrCat(objective.aggregate(), objective.noisy() ? " noisy" : ""));
   }
   parts["the objectives"] = objectives.Finish();
   for (const v1::Constraint& constraint : config.constraints()) {
@@ -144,6 +144,7 @@ v1::Harness HarnessOf(const v1::ExperimentSpec& spec, const Program& seed) {
   config.clear_cascade();
   config.clear_search();
   config.clear_prompt();
+  config.clear_noise();
   *harness.mutable_files() = spec.files();
   harness.set_setup_key(DigestOfParts(SetupParts(spec)));
   *harness.mutable_seed() = ToFiles(seed.Render(seed.defaults()));

@@ -13,6 +13,7 @@
 #include "server/definition.h"
 #include "server/finals.h"
 #include "server/fit.h"
+#include "server/orders.h"
 #include "server/scores.h"
 #include "server/search/wording.h"
 
@@ -45,6 +46,13 @@ int MostAhead(const Context& context, int slots) {
   if (budget.has_candidates()) most = std::min(most, budget.candidates() / kLeastGenerations);
   if (budget.has_calls()) most = std::min(most, budget.calls() / kLeastGenerations);
   return std::min(std::max(most, slots), Pacing::kMaxCallsInFlight);
+}
+
+// How many of a trial's jobs are worth running at once.
+int JobsAtOnce(const Context& context) {
+  if (!context.config.cascade().empty()) return context.config.cascade(0).cases_size();
+  const int cases = context.cases.train_size();
+  return Uses(context.config, v1::SearchConfig::RACING) ? (cases + 2) / 3 : cases;
 }
 
 bool IsReplaying(const Context& context) {
@@ -152,6 +160,9 @@ void Experiment::OnJobResult(const std::string& job_id, const v1::JobResult& res
                              absl::Duration slot_time) {
   if (context_.record.phase() == Phase::SETTING_UP) return OnSetUp(result);
   if (context_.record.phase() == Phase::SEARCHING) pacing_.OnJobDone(slot_time);
+  context_.progress().set_runs(context_.progress().runs() + result.runs() +
+                               result.has_case_result());
+  has_news_ |= tournament_.OnResult(job_id, result);
   const std::optional<Evaluations::Outcome> outcome = evaluations_.OnResult(job_id, result);
   if (!outcome) return;
   has_news_ = true;
@@ -212,14 +223,15 @@ v1::Experiment Experiment::Describe() const {
 }
 
 absl::Status Experiment::Configure(const v1::ExperimentSpec& spec) {
-  ASSIGN_OR_RETURN(seed_, Program::Parse(context_.frame, context_.frame.seed()));
+  ASSIGN_OR_RETURN(context_.seed, Program::Parse(context_.frame, context_.frame.seed()));
   v1::ExperimentConfig config = spec.config();
   // Mutations would never use it up.
   if (context_.record.model().empty()) config.mutable_budget()->clear_calls();
   *config.mutable_prompt() = WithBuiltInWording(config.prompt(), context_.frame);
   context_.config = WithDefaults(std::move(config));
   ASSIGN_OR_RETURN(context_.context_files, ReadContext(context_.world.store, spec));
-  context_.harness_digest = context_.world.store.PutFile(StableBytes(HarnessOf(spec, *seed_)));
+  context_.harness_digest =
+      context_.world.store.PutFile(StableBytes(HarnessOf(spec, *context_.seed)));
   context_.history.UseFile(context_.harness_digest);
   *context_.record.mutable_objective() = context_.config.objectives(0);
   *context_.record.mutable_template_paths() = context_.config.template_();
@@ -250,6 +262,8 @@ void Experiment::PauseForModel(std::string_view cause) {
 void Experiment::ReturnToSearch() {
   context_.record.set_phase(Phase::SEARCHING);
   context_.record.clear_passed_over();
+  context_.record.clear_verdict();
+  tournament_.Interrupt();
   context_.barren_streak = 0;
   context_.UpdateBest();
 }
@@ -272,7 +286,7 @@ void Experiment::OnSetUp(const v1::JobResult& result) {
 }
 
 absl::Status Experiment::AdvanceBaseline() {
-  if (!tuning_.Has(0)) tuning_.Admit(Seed(context_.world.now), *seed_);
+  if (!tuning_.Has(0)) tuning_.Admit(Seed(context_.world.now), *context_.seed);
   ASSIGN_OR_RETURN(const std::optional<v1::Trial> trial, MeasureBaseline(context_, evaluations_));
   if (!trial) return absl::OkStatus();
   for (const v1::Stage stage : {v1::SEARCH, v1::VALIDATION, v1::TEST, v1::VERIFY}) {
@@ -296,9 +310,10 @@ absl::Status Experiment::AdvanceBaseline() {
 absl::Status Experiment::AdvanceEvaluateOnly() {
   if (context_.history.Trials(0).empty()) {
     v1::Candidate seed = Seed(context_.world.now);
-    Context::Assign(*seed_, seed);
+    Context::Assign(*context_.seed, seed);
     context_.Save(seed);
-    context_.history.PutTrial(NewTrial(*seed_, /*candidate=*/0, /*number=*/0, seed_->defaults()));
+    context_.history.PutTrial(
+        NewTrial(*context_.seed, /*candidate=*/0, /*number=*/0, context_.seed->defaults()));
   }
   const v1::Stage stage = context_.record.evaluate_only();
   const v1::Trial trial = context_.history.Trial(0, 0);
@@ -327,8 +342,7 @@ absl::Status Experiment::AdvanceSearch(int slots) {
     proposals_.OnUnbuilt(std::move(unbuilt));
   }
 
-  const auto& cascade = context_.config.cascade();
-  const int cases = cascade.empty() ? context_.cases.train_size() : cascade[0].cases_size();
+  const int cases = JobsAtOnce(context_);
   const auto has_room = [&] {
     const int under_way = proposals_.candidates() + tuning_.candidates();
     const int most = context_.config.search().proposals();
@@ -347,9 +361,7 @@ absl::Status Experiment::AdvanceSearch(int slots) {
     if (!begun) break;
   }
 
-  const JobQueue::Load load = context_.world.jobs.LoadOf(context_.record.uid());
-  const int idle_slots = slots - load.queued - load.running - tuning_.suggesting() * cases;
-  tuning_.Overlap(std::min((idle_slots + cases - 1) / cases, SpareTrials()));
+  FillSlots(slots, cases);
 
   if (!MayPropose() && proposals_.candidates() + tuning_.candidates() == 0) {
     if (const std::optional<std::string> cause = calls_.TakeOutage()) {
@@ -363,7 +375,23 @@ absl::Status Experiment::AdvanceSearch(int slots) {
   return absl::OkStatus();
 }
 
+// With work that may prove needless: first more cases of trials in a race, then more trials.
+void Experiment::FillSlots(int slots, int cases) {
+  const JobQueue& jobs = context_.world.jobs;
+  const auto unused = [&] {
+    const JobQueue::Load load = jobs.LoadOf(context_.record.uid());
+    return slots - load.queued - load.running;
+  };
+  evaluations_.Hasten(std::max(unused(), jobs.idle_slots()) - tuning_.suggesting());
+  const int idle_slots = unused() - tuning_.suggesting() * cases;
+  tuning_.Overlap(std::min((idle_slots + cases - 1) / cases, SpareTrials()));
+}
+
 absl::Status Experiment::AdvanceFinals() {
+  if (context_.record.objective().noisy()) {
+    ASSIGN_OR_RETURN(const bool ranked, tournament_.Advance());
+    if (!ranked) return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(const std::optional<v1::Trial> winner, ChooseWinner(context_, evaluations_));
   if (!winner) return absl::OkStatus();
   *context_.record.mutable_best() = StandingOf(*winner);
@@ -371,6 +399,7 @@ absl::Status Experiment::AdvanceFinals() {
     *context_.record.add_passed_over() = StandingOf(trial);
   }
   *context_.record.mutable_baseline() = StandingOf(context_.history.Trial(0, 0));
+  if (context_.record.objective().noisy()) *context_.record.mutable_verdict() = VerdictOn(context_);
   SetState(State::FINISHED);
   return absl::OkStatus();
 }

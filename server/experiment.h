@@ -13,6 +13,7 @@
 #include "server/evaluations.h"
 #include "server/pacing.h"
 #include "server/proposals.h"
+#include "server/tournament.h"
 #include "server/tuning.h"
 
 namespace elcano {
@@ -66,13 +67,14 @@ class Experiment {
   absl::Status AdvanceEvaluateOnly();
   absl::Status AdvanceSearch(int slots);
   absl::Status AdvanceFinals();
+  void FillSlots(int slots, int cases);
   int SpareTrials() const;
   bool MayPropose() const;
 
   Context context_;
-  // Set by Configure.
-  std::optional<Program> seed_;
-  Evaluations evaluations_{context_};
+  Pairs pairs_{context_};
+  Evaluations evaluations_{context_, pairs_};
+  Tournament tournament_{context_, pairs_};
   Tuning tuning_{context_, evaluations_};
   Calls calls_{context_};
   Proposals proposals_{context_, tuning_, calls_};

@@ -1,6 +1,7 @@
 #include "server/finals.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "base/status_macros.h"
@@ -40,7 +41,7 @@ absl::StatusOr<Round> HoldRound(Context& context, Evaluations& evaluations,
   std::ranges::stable_sort(leaders, std::greater(), merit);
 
   for (v1::Trial& trial : leaders) {
-    if (trial.candidate_id() != 0 || trial.number() != 0) {
+    if (!IsBaseline(trial)) {
       for (const v1::Stage stage : {v1::TRAIN, v1::VERIFY}) {
         if (trial.train().has_failure()) break;
         ASSIGN_OR_RETURN(const bool done, evaluations.Require(trial, stage));
@@ -55,6 +56,41 @@ absl::StatusOr<Round> HoldRound(Context& context, Evaluations& evaluations,
     break;
   }
   return round;
+}
+
+absl::StatusOr<Round> HoldRounds(Context& context, Evaluations& evaluations) {
+  std::vector<Rank> ranking = context.history.Ranking(kRounds * kLeadersPerRound);
+  const double bar = context.MeritOf(context.history.Trial(0, 0).search().score());
+  std::erase_if(ranking, [&](const Rank& rank) { return rank.merit < bar; });
+  for (auto next = ranking.begin(); next != ranking.end();) {
+    std::vector<v1::Trial> leaders;
+    for (; next != ranking.end() && leaders.size() < kLeadersPerRound; ++next) {
+      leaders.push_back(context.BestTrial(next->id));
+    }
+    ASSIGN_OR_RETURN(Round round, HoldRound(context, evaluations, std::move(leaders)));
+    if (round.pending || round.winner || !round.any_failed) return round;
+  }
+  return Round();
+}
+
+// The first that does not break is measured afresh. If it then loses to the baseline, no other
+// gets a turn: each would be one more chance to claim a gain by luck.
+absl::StatusOr<Round> ConfirmChampion(Context& context, Evaluations& evaluations) {
+  const v1::Stage split = context.cases.validation().empty() ? v1::TRAIN : v1::VALIDATION;
+  for (const v1::Tournament::Entrant& entrant : context.record.tournament().entrants()) {
+    v1::Trial trial = context.history.Trial(entrant.candidate_id(), entrant.trial());
+    const v1::Standing standing = StandingOf(trial);
+    if (standing.has_failure()) continue;
+    ASSIGN_OR_RETURN(const bool verified, evaluations.Require(trial, v1::VERIFY));
+    if (!verified) return Round{.pending = true};
+    ASSIGN_OR_RETURN(const bool trained, evaluations.Require(trial, v1::TRAIN));
+    ASSIGN_OR_RETURN(const bool validated, evaluations.Require(trial, v1::VALIDATION));
+    if (!trained || !validated) return Round{.pending = true};
+    const double bar = context.MeritOf(ScoreOn(context.record.baseline(), split));
+    return context.MeritOf(ScoreOn(standing, split)) < bar ? Round()
+                                                           : Round{.winner = std::move(trial)};
+  }
+  return Round();
 }
 
 }  // namespace
@@ -74,21 +110,11 @@ absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
 }
 
 absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations) {
-  v1::Trial winner = context.history.Trial(0, 0);
-  std::vector<Rank> ranking = context.history.Ranking(kRounds * kLeadersPerRound);
-  const double bar = context.MeritOf(winner.search().score());
-  std::erase_if(ranking, [&](const Rank& rank) { return rank.merit < bar; });
-
-  for (auto next = ranking.begin(); next != ranking.end();) {
-    std::vector<v1::Trial> leaders;
-    for (; next != ranking.end() && leaders.size() < kLeadersPerRound; ++next) {
-      leaders.push_back(context.BestTrial(next->id));
-    }
-    ASSIGN_OR_RETURN(const Round round, HoldRound(context, evaluations, std::move(leaders)));
-    if (round.pending) return std::nullopt;
-    if (round.winner) winner = *round.winner;
-    if (round.winner || !round.any_failed) break;
-  }
+  ASSIGN_OR_RETURN(const Round round, context.record.objective().noisy()
+                                          ? ConfirmChampion(context, evaluations)
+                                          : HoldRounds(context, evaluations));
+  if (round.pending) return std::nullopt;
+  const v1::Trial winner = round.winner.value_or(context.history.Trial(0, 0));
   ASSIGN_OR_RETURN(const bool exported, evaluations.Require(winner, v1::TRAIN));
   ASSIGN_OR_RETURN(const bool tested, evaluations.Require(winner, v1::TEST));
   return exported && tested ? std::optional(winner) : std::nullopt;
@@ -97,13 +123,32 @@ absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluati
 std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner) {
   std::vector<v1::Trial> trials;
   for (const Rank& rank : context.history.Ranking(kLeadersPerRound)) {
-    if (rank.merit > context.MeritOf(winner.search().score()))
-      trials.push_back(context.BestTrial(rank.id));
+    v1::Trial trial = context.BestTrial(rank.id);
+    // A better noisy score in the search is no news.
+    if (context.record.objective().noisy() && !StandingOf(trial).has_failure()) continue;
+    if (rank.merit > context.MeritOf(winner.search().score())) trials.push_back(std::move(trial));
   }
   return trials;
 }
 
+v1::Verdict VerdictOn(const Context& context) {
+  v1::Verdict verdict;
+  verdict.set_kind(v1::Verdict::NO_MEASURABLE_GAIN);
+  verdict.set_stage(DecidingStage(context.cases));
+  const v1::Interval& interval = IntervalOn(context.record.best(), verdict.stage());
+  if (interval.runs() == 0) return verdict;
+  const double baseline = ScoreOn(context.record.baseline(), verdict.stage());
+  // Scales round, so even equal runs can differ in their last digits.
+  const double rounding = 1e-9 * std::abs(baseline);
+  if (interval.low() > baseline + rounding || interval.high() < baseline - rounding) {
+    const bool better = context.MeritOf(interval.low()) > context.MeritOf(baseline);
+    verdict.set_kind(better ? v1::Verdict::GAIN : v1::Verdict::LOSS);
+  }
+  return verdict;
+}
+
 void ForgetLimitFailures(Context& context) {
+  if (context.record.has_tournament()) context.record.mutable_tournament()->clear_trials();
   for (const Rank& rank : context.history.Ranking(kRounds * kLeadersPerRound)) {
     v1::Trial trial = context.BestTrial(rank.id);
     for (const v1::Stage stage : {v1::TRAIN, v1::VALIDATION, v1::TEST, v1::VERIFY}) {

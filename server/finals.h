@@ -22,11 +22,15 @@ absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
 //
 // The leaders on the train cases are ranked by the validation cases. The first wins that is no
 // worse than the baseline on either, runs as exported, and passes `verify`. If there is none, the
-// baseline wins.
+// baseline wins. With a noisy score, the leaders and their order are those of the tournament, which
+// is over.
 absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations);
 
 // The first few leaders that beat the winner on the train cases.
 std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner);
+
+// For a noisy score, once the record's `best` is the winner.
+v1::Verdict VerdictOn(const Context& context);
 
 // Has the leaders run again where a limit stopped them in the finals. For when the limits change.
 void ForgetLimitFailures(Context& context);

@@ -33,6 +33,15 @@ bool HasRoom(const v1::Worker& worker, const JobOrder& order) {
   return worker.busy_slots() + CpusOn(worker, order) <= worker.info().slots();
 }
 
+// Empty if the worker did the job.
+std::string FaultIn(const v1::JobResult& result, const JobOrder& order) {
+  if (order.kind == v1::Job::HEAT && result.worker_fault().empty() && !result.has_failure() &&
+      result.runners_size() != order.common->runners_size()) {
+    return "it gave a result that does not fit its job";
+  }
+  return result.worker_fault();
+}
+
 }  // namespace
 
 void JobQueue::Add(JobOrder order) {
@@ -93,6 +102,7 @@ std::optional<v1::LeaseJobResponse> JobQueue::Lease(const v1::WorkerInfo& info, 
   job.set_id(entry->order.id);
   job.set_kind(entry->order.kind);
   job.set_case_name(entry->order.case_name);
+  job.set_rounds(entry->order.rounds);
   return response;
 }
 
@@ -135,11 +145,12 @@ std::optional<FinishedJob> JobQueue::Complete(const v1::CompleteJobRequest& requ
   const auto known = workers_.find(request.worker_id());
   Worker* const worker = known == workers_.end() ? nullptr : &known->second;
 
-  if (!request.result().worker_fault().empty()) {
+  const std::string fault = FaultIn(request.result(), entry.order);
+  if (!fault.empty()) {
     if (!holds || worker == nullptr) return std::nullopt;
     Faults& faults = worker->faults[entry.order.experiment];
     faults = {.count = faults.count + 1, .last = now};
-    worker->record.set_last_fault(request.result().worker_fault());
+    worker->record.set_last_fault(fault);
     entry.tried_by.insert(request.worker_id());
     Release(entry);
     return std::nullopt;
@@ -187,6 +198,15 @@ int JobQueue::slots() const {
   int slots = 0;
   for (const auto& [id, worker] : workers_) slots += worker.record.info().slots();
   return slots;
+}
+
+int JobQueue::idle_slots() const {
+  int idle = slots();
+  for (const auto& [id, worker] : workers_) idle -= worker.record.busy_slots();
+  for (const auto& [experiment, line] : lines_) {
+    if (!line.held) idle -= static_cast<int>(line.queued.size());
+  }
+  return std::max(idle, 0);
 }
 
 std::vector<v1::Worker> JobQueue::workers() const {

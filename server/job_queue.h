@@ -26,6 +26,7 @@ struct JobOrder {
   std::string experiment;
   v1::Job::Kind kind = v1::Job::CASE;
   std::string case_name;
+  int rounds = 0;
   // The job's other fields, which a trial's jobs share.
   std::shared_ptr<const v1::Job> common;
   int cpus = 1;
@@ -70,6 +71,8 @@ class JobQueue {
   void Expire(absl::Time now);
 
   int slots() const;
+  // Those that no job is using or waiting for.
+  int idle_slots() const;
   std::vector<v1::Worker> workers() const;
   bool AnyWorkerHasBuild(const std::string& build_key) const;
   Load LoadOf(const std::string& experiment) const;

@@ -43,12 +43,6 @@ Value ValueOf(const Knob& knob, double number) {
   return value;
 }
 
-std::string Format(const Value& value) {
-  if (value.has_bool_value()) return value.bool_value() ? "true" : "false";
-  if (value.has_number_value()) return absl::StrFormat("%.15g", value.number_value());
-  return value.string_value();
-}
-
 }  // namespace
 
 std::vector<tuner::Dimension> SpaceOf(const std::vector<Knob>& knobs) {
@@ -66,9 +60,15 @@ NamedValues NameValues(const std::vector<Knob>& knobs, const KnobValues& values)
   return named;
 }
 
+std::string FormatValue(const Value& value) {
+  if (value.has_bool_value()) return value.bool_value() ? "true" : "false";
+  if (value.has_number_value()) return absl::StrFormat("%.15g", value.number_value());
+  return value.string_value();
+}
+
 std::string FormatValues(const NamedValues& values) {
   std::map<std::string, std::string> sorted;
-  for (const auto& [name, value] : values) sorted[name] = Format(value);
+  for (const auto& [name, value] : values) sorted[name] = FormatValue(value);
   return absl::StrJoin(sorted, ", ", absl::PairFormatter(" = "));
 }
 

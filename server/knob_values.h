@@ -19,6 +19,7 @@ std::vector<tuner::Dimension> SpaceOf(const std::vector<Knob>& knobs);
 // Numbers and booleans as such. Any other choice is its text, without quotes.
 NamedValues NameValues(const std::vector<Knob>& knobs, const KnobValues& values);
 
+std::string FormatValue(const google::protobuf::Value& value);
 // As `a = 1, b = true`, in order of name.
 std::string FormatValues(const NamedValues& values);
 

@@ -10,6 +10,7 @@
 #include "server/context.h"
 #include "server/definition.h"
 #include "server/scores.h"
+#include "server/study.h"
 
 namespace elcano {
 namespace {
@@ -90,7 +91,14 @@ absl::StatusOr<v1::GetCandidateResponse> GetCandidate(const Store& store,
   const History history = store.HistoryOf(experiment.uid());
   v1::GetCandidateResponse response;
   ASSIGN_OR_RETURN(*response.mutable_candidate(), FindCandidate(history, experiment, request.id()));
-  for (v1::Trial& trial : history.Trials(request.id())) {
+  std::vector<v1::Trial> trials = history.Trials(request.id());
+  if (response.candidate().has_score()) {
+    ASSIGN_OR_RETURN(const Template frame, ParseTemplate(history.Spec(), /*needs_blocks=*/false));
+    ASSIGN_OR_RETURN(const Program program, ProgramOf(frame, response.candidate()));
+    const auto knobs = ReportKnobs(experiment.objective(), program, response.candidate(), trials);
+    response.mutable_knobs()->Assign(knobs.begin(), knobs.end());
+  }
+  for (v1::Trial& trial : trials) {
     for (const v1::Stage stage : {v1::SEARCH, v1::TRAIN, v1::VALIDATION, v1::TEST}) {
       for (auto& [position, result] : history.CaseResults({request.id(), trial.number(), stage})) {
         *MutableEvaluationOf(trial, stage).add_cases() = std::move(result);
@@ -116,8 +124,9 @@ absl::StatusOr<v1::ExportCandidateResponse> ExportCandidate(
   if (!candidate.has_score()) {
     return absl::FailedPreconditionError(absl::StrCat("candidate ", id, " has no score"));
   }
+  const bool is_best = experiment.has_best() && id == experiment.best().id();
   const v1::Trial trial =
-      history.Trial(id, request.has_id() ? candidate.best_trial() : experiment.best().trial());
+      history.Trial(id, is_best ? experiment.best().trial() : candidate.best_trial());
   ASSIGN_OR_RETURN(const Template frame, ParseTemplate(history.Spec(), /*needs_blocks=*/false));
   ASSIGN_OR_RETURN(const Program program, ProgramOf(frame, candidate));
   ASSIGN_OR_RETURN(const KnobValues values, ValuesFor(program, trial));

@@ -7,9 +7,33 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/text.h"
 
 namespace elcano {
 namespace {
+
+constexpr size_t kFeedbackBytes = 4000;
+
+v1::Evaluation Failed(v1::Failure::Kind kind, const std::string& message) {
+  v1::Evaluation evaluation;
+  evaluation.mutable_failure()->set_kind(kind);
+  evaluation.mutable_failure()->set_message(message);
+  return evaluation;
+}
+
+}  // namespace
+
+const std::string& MetricOf(const v1::Objective& objective) {
+  return objective.has_minimize() ? objective.minimize() : objective.maximize();
+}
+
+double Merit(const v1::Objective& objective, double score) {
+  return objective.has_minimize() ? -score : score;
+}
+
+bool IsNoisy(const v1::ExperimentConfig& config) {
+  return std::ranges::any_of(config.objectives(), &v1::Objective::noisy);
+}
 
 double Combine(v1::Objective::Aggregate aggregate, const std::vector<double>& values) {
   const auto sum = [&](auto transform) {
@@ -28,23 +52,6 @@ double Combine(v1::Objective::Aggregate aggregate, const std::vector<double>& va
     default:
       return sum(itself) / values.size();
   }
-}
-
-v1::Evaluation Failed(v1::Failure::Kind kind, const std::string& message) {
-  v1::Evaluation evaluation;
-  evaluation.mutable_failure()->set_kind(kind);
-  evaluation.mutable_failure()->set_message(message);
-  return evaluation;
-}
-
-}  // namespace
-
-const std::string& MetricOf(const v1::Objective& objective) {
-  return objective.has_minimize() ? objective.minimize() : objective.maximize();
-}
-
-double Merit(const v1::Objective& objective, double score) {
-  return objective.has_minimize() ? -score : score;
 }
 
 v1::Evaluation Aggregate(const v1::ExperimentConfig& config,
@@ -130,6 +137,26 @@ v1::Evaluation ConstrainedAggregate(const v1::ExperimentConfig& config,
   return evaluation;
 }
 
+std::string FeedbackOf(const std::map<int, v1::CaseResult>& cases) {
+  std::string feedback;
+  for (const auto& [position, result] : cases) {
+    if (result.feedback().empty()) continue;
+    absl::StrAppend(&feedback, result.name(), ": ", result.feedback(), "\n");
+  }
+  return Abridge(feedback, kFeedbackBytes);
+}
+
+v1::Stage SplitOf(v1::Stage stage) {
+  if (stage == v1::SEARCH || stage == v1::TRAIN_HEATS) return v1::TRAIN;
+  return stage == v1::VALIDATION_HEATS ? v1::VALIDATION : stage;
+}
+
+const google::protobuf::RepeatedPtrField<std::string>& CasesOf(const v1::Cases& cases,
+                                                               v1::Stage stage) {
+  if (SplitOf(stage) == v1::VALIDATION) return cases.validation();
+  return stage == v1::TEST ? cases.test() : cases.train();
+}
+
 const v1::Evaluation& EvaluationOf(const v1::Trial& trial, v1::Stage stage) {
   switch (stage) {
     case v1::TRAIN:
@@ -166,6 +193,7 @@ v1::Standing StandingOf(const v1::Trial& trial) {
   standing.set_trial(trial.number());
   const v1::Evaluation& train = trial.train().has_score() ? trial.train() : trial.search();
   if (train.has_score()) standing.set_score(train.score());
+  if (train.has_interval()) *standing.mutable_interval() = train.interval();
   *standing.mutable_metrics() = train.metrics();
   *standing.mutable_knobs() = trial.knobs();
   if (IsDone(trial.validation())) *standing.mutable_validation() = trial.validation();
@@ -175,6 +203,16 @@ v1::Standing StandingOf(const v1::Trial& trial) {
     if (evaluation.has_failure()) *standing.mutable_failure() = evaluation.failure();
   }
   return standing;
+}
+
+double ScoreOn(const v1::Standing& standing, v1::Stage stage) {
+  if (SplitOf(stage) == v1::VALIDATION) return standing.validation().score();
+  return stage == v1::TEST ? standing.test().score() : standing.score();
+}
+
+const v1::Interval& IntervalOn(const v1::Standing& standing, v1::Stage stage) {
+  if (SplitOf(stage) == v1::VALIDATION) return standing.validation().interval();
+  return stage == v1::TEST ? standing.test().interval() : standing.interval();
 }
 
 }  // namespace elcano

@@ -43,6 +43,10 @@ bool Uses(const v1::ExperimentConfig& config, Search::Mechanism mechanism) {
 
 std::string OperatorName(Search::Operator op) { return EnumWords(Search::Operator_Name(op)); }
 
+bool IsFresh(const v1::Candidate& candidate) {
+  return candidate.operator_() == OperatorName(Search::FRESH);
+}
+
 Strategy::Strategy(v1::ExperimentConfig config)
     : config_(std::move(config)),
       population_({.islands = Islands(config_),
@@ -51,7 +55,7 @@ Strategy::Strategy(v1::ExperimentConfig config)
                    .novelty_weights = Uses(config_, Search::NOVELTY_WEIGHTS)}) {}
 
 void Strategy::Notice(const v1::Candidate& candidate) {
-  if (candidate.operator_() == OperatorName(Search::FRESH)) {
+  if (IsFresh(candidate)) {
     last_news_ = std::max(last_news_, candidate.id());
   } else if (!candidate.parent_ids().empty()) {
     population_.AddChild(candidate.parent_ids(0), candidate.id());

@@ -21,6 +21,9 @@ bool Uses(const v1::ExperimentConfig& config, v1::SearchConfig::Mechanism mechan
 // As in a Candidate's `operator`.
 std::string OperatorName(v1::SearchConfig::Operator op);
 
+// Whether it was asked for as another idea altogether.
+bool IsFresh(const v1::Candidate& candidate);
+
 // Nothing here is stored. Told of the same candidates in the same order, it is the same again.
 class Strategy {
  public:

@@ -5,8 +5,10 @@
 #include <ranges>
 
 #include "base/status_macros.h"
+#include "server/allocation.h"
 #include "server/knob_values.h"
 #include "server/scores.h"
+#include "server/study.h"
 
 namespace elcano {
 namespace {
@@ -31,34 +33,6 @@ v1::Trial NewTrial(const Program& program, int candidate, int number, const Knob
   trial.mutable_point()->Assign(values.begin(), values.end());
   *trial.mutable_knobs() = NameValues(program.knobs(), values);
   return trial;
-}
-
-tuner::Study StudyOf(const Context& context, const Program& program,
-                     const std::vector<v1::Trial>& trials) {
-  tuner::Study study = {
-      .space = SpaceOf(program.knobs()),
-      .budget = context.config.tuner().trials(),
-      .seed = context.RandomFor(Context::Stream::kTuning, trials.at(0).candidate_id()).Next()};
-  std::vector<double> merits;
-  for (const v1::Trial& trial : trials) {
-    if (trial.search().has_score()) merits.push_back(context.MeritOf(trial.search().score()));
-  }
-  const auto [worst, best] = std::ranges::minmax(merits.empty() ? std::vector{0.0} : merits);
-  const double step = best > worst ? best - worst : std::abs(worst) + 1;
-  for (const v1::Trial& trial : trials) {
-    const v1::Evaluation& result = trial.search();
-    const double below = worst - step * (1 + result.shortfall());
-    if (result.has_score()) {
-      study.history.push_back({ValuesOf(trial), context.MeritOf(result.score())});
-    } else if (FellShort(result) && std::isfinite(below)) {
-      study.history.push_back({ValuesOf(trial), below});
-    } else if (result.has_failure()) {
-      study.history.push_back({ValuesOf(trial), std::nullopt});
-    } else {
-      study.pending.push_back(ValuesOf(trial));
-    }
-  }
-  return study;
 }
 
 void Tuning::Admit(v1::Candidate candidate, const Program& program) {
@@ -93,6 +67,10 @@ absl::Status Tuning::Resume(v1::Candidate candidate) {
 absl::Status Tuning::Reopen(v1::Candidate candidate) {
   if (candidate.state() != v1::Candidate::SCORED || candidate.knobs().empty() ||
       candidate.exhausted() || candidate.trial_count() >= context_.config.tuner().trials()) {
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const Program program, ProgramOf(context_.frame, candidate));
+  if (!DeservesTrial(context_, candidate, program, context_.history.Trials(candidate.id()))) {
     return absl::OkStatus();
   }
   candidate.set_state(v1::Candidate::TUNING);
@@ -131,6 +109,7 @@ std::vector<v1::Candidate> Tuning::Advance(int spare_trials) {
 }
 
 void Tuning::Overlap(int count) {
+  if (count <= 0) return;
   std::vector<Active*> willing;
   for (auto& [id, active] : active_) {
     // Until the defaults have a score, the candidate may not even build.
@@ -141,7 +120,7 @@ void Tuning::Overlap(int count) {
   std::ranges::stable_sort(willing, {}, [&](const Active* active) {
     return -context_.MeritOf(active->candidate.score());
   });
-  for (Active* active : willing | std::views::take(std::max(count, 0))) AskForTrial(*active);
+  for (Active* active : willing | std::views::take(count)) AskForTrial(*active);
 }
 
 void Tuning::OnSuggestion(const TaskKey& key, const std::optional<tuner::Point>& point) {
@@ -184,15 +163,20 @@ int Tuning::suggesting() const {
 bool Tuning::WantsTrial(const Active& active) const {
   return !active.candidate.has_failure() && !active.candidate.exhausted() &&
          !active.program.knobs().empty() &&
-         std::ssize(active.trials) < context_.config.tuner().trials();
+         std::ssize(active.trials) < context_.config.tuner().trials() &&
+         DeservesTrial(context_, active.candidate, active.program, active.trials);
 }
 
 void Tuning::AskForTrial(Active& active) {
   const int id = active.candidate.id();
   active.suggesting = true;
+  if (!active.ancestors) active.ancestors = AncestorsOf(context_, active.candidate, active.program);
+  tuner::Study study = StudyOf(context_.record.objective(), active.program, active.trials);
+  study.ancestors = *active.ancestors;
+  study.budget = context_.config.tuner().trials();
+  study.seed = context_.RandomFor(Context::Stream::kTuning, id).Next();
   context_.world.effects.suggestion_requests.push_back(
-      {{context_.record.uid(), id, static_cast<int>(active.trials.size())},
-       StudyOf(context_, active.program, active.trials)});
+      {{context_.record.uid(), id, static_cast<int>(active.trials.size())}, std::move(study)});
 }
 
 void Tuning::BeginTrial(Active& active, const KnobValues& values) {

@@ -14,11 +14,6 @@ namespace elcano {
 
 v1::Trial NewTrial(const Program& program, int candidate, int number, const KnobValues& values);
 
-// The trials as the tuner sees them. Those that fell short lie below every score, the nearest
-// first.
-tuner::Study StudyOf(const Context& context, const Program& program,
-                     const std::vector<v1::Trial>& trials);
-
 class Tuning {
  public:
   Tuning(Context& context, Evaluations& evaluations)
@@ -30,7 +25,7 @@ class Tuning {
   // Carries on with a stored candidate that is TUNING.
   absl::Status Resume(v1::Candidate candidate);
 
-  // Tunes a SCORED candidate further, if it has had fewer trials than `tuner.trials`.
+  // Tunes a SCORED candidate further, if `tuner.trials` allows and it deserves it.
   absl::Status Reopen(v1::Candidate candidate);
 
   // For each candidate with no trial running, asks for the next or finishes it. `spare_trials` is
@@ -56,6 +51,8 @@ class Tuning {
     Program program;
     std::vector<v1::Trial> trials;
     bool suggesting = false;
+    // Read for its first suggestion.
+    std::optional<std::vector<std::vector<tuner::Observation>>> ancestors;
   };
 
   bool WantsTrial(const Active& active) const;

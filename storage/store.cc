@@ -150,7 +150,8 @@ std::vector<v1::Trial> History::Trials(int candidate) const {
 }
 
 void History::PutCaseResult(const EvaluationKey& key, int position, const v1::CaseResult& result) {
-  database_->Run("INSERT INTO case_results VALUES (?, ?, ?, ?, ?, ?)",
+  database_->Run(result.runs().empty() ? "INSERT INTO case_results VALUES (?, ?, ?, ?, ?, ?)"
+                                       : "REPLACE INTO case_results VALUES (?, ?, ?, ?, ?, ?)",
                  {uid_, key.candidate, key.trial, int64_t{key.stage}, position,
                   Blob{result.SerializeAsString()}});
 }

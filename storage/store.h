@@ -23,6 +23,7 @@ struct EvaluationKey {
   int trial = 0;
   v1::Stage stage = v1::SEARCH;
 
+  bool is_baseline() const { return candidate == 0 && trial == 0; }
   auto operator<=>(const EvaluationKey&) const = default;
 };
 
@@ -61,7 +62,8 @@ class History {
   v1::Trial Trial(int candidate, int number) const;
   std::vector<v1::Trial> Trials(int candidate) const;
 
-  // `position` is the case's place in its split. Cases that only the cascade runs come after.
+  // `position` is the case's place in its split. Cases that only the cascade runs come after. A
+  // second result for a case is an error, unless it has `runs`, which grow.
   void PutCaseResult(const EvaluationKey& key, int position, const v1::CaseResult& result);
   std::map<int, v1::CaseResult> CaseResults(const EvaluationKey& key) const;
   void DeleteCaseResults(const EvaluationKey& key);

@@ -47,6 +47,32 @@ TEST_F(RunTest, TheTutorialImprovesWithoutAModelAndItsExportScoresTheSame) {
   EXPECT_EQ(Json<v1::Evaluation>({"eval", tutorial}).score(), result.baseline().score());
 }
 
+TEST_F(RunTest, ANoisySearchRunsOnACoreOfItsOwnAndSaysWhatItCanClaim) {
+  // Each run differs by up to 1%.
+  const auto write = [&](const std::string& folder, std::string_view block) {
+    Write(folder + "/policy.sh",
+          absl::StrCat("# EVOLVE-BLOCK-START\n", block, "\n# EVOLVE-BLOCK-END\n", R"sh(
+luck=$(($(od -An -N2 -tu2 /dev/urandom) % 100))
+echo "{\"time\": $((time + luck)), \"cpus\": $(nproc)}"
+)sh"));
+    Write(
+        folder + "/experiment.yaml",
+        "goal: g\ntemplate: policy.sh\nrun: sh policy.sh\nbudget: {candidates: 0}\n"
+        "objectives: [{minimize: time, noisy: true}]\nnoise: {ranking_runs: 40, final_runs: 40}\n");
+  };
+  write("faster", "time=$((1000 * TUNE_INT(cost, 10, 8, 10)))");
+  EXPECT_THAT(Ok({"run", "faster"}),
+              AllOf(HasSubstr("with cost = 8"), ContainsRegex("winner +[0-9]+ ± [0-9]+"),
+                    ContainsRegex("a measurable gain on the train cases: \\+(19|20)\\.")));
+  EXPECT_LE(Status().best().metrics().at("cpus"), 2);
+  EXPECT_THAT(Ok({"show", "0"}), ContainsRegex("cost +8 +8 to 10 +- +at its lower bound"));
+  EXPECT_THAT(Ok({"export", "--out", "best"}), HasSubstr("a measurable gain"));
+  EXPECT_THAT(Ok({"eval", "faster"}), ContainsRegex("train cases: [0-9.]+ ± "));
+
+  write("slower", "time=$((1000 * TUNE_INT(cost, 10, 10, 11)))");
+  EXPECT_THAT(Ok({"run", "slower"}), HasSubstr("no measurable gain"));
+}
+
 TEST_F(RunTest, EachKindOfBadCandidateIsNamedAndTheSearchGoesOn) {
   const Words blocks = {"if (",   "kill -SEGV $$", "sleep 600",  "yes",
                         "exit 0", "gain=NaN",      "gain=1e999", "printf '\\033[2J' >&2; exit 3",

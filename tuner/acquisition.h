@@ -5,24 +5,26 @@
 #include <functional>
 #include <vector>
 
+#include "base/random.h"
 #include "tuner/gaussian_process.h"
+#include "tuner/rprop.h"
 #include "tuner/space.h"
 #include "tuner/tuner.h"
 
 namespace elcano::tuner {
 
-// Greater is better.
-using Acquisition = std::function<double(const Position&)>;
+// Greater is better. The gradient is given only if it is asked for.
+using Acquisition = std::function<ValueAndGradient(const Position&, bool with_gradient)>;
 
 // ln E[max(0, f - best)] for a normal f. It stays finite and keeps its order where the improvement
 // itself would underflow to 0.
-double LogExpectedImprovement(const Prediction& prediction, double best);
+ValueAndGradient LogExpectedImprovement(const Prediction& prediction, double best);
 
-// The log expected improvement under a model of the study. `targets` is its warped history, and is
-// not empty. Of a long study, the model sees the best trials and the latest.
-Acquisition ImprovementAcquisition(const Study& study, const std::vector<double>& targets);
+// The log expected improvement under models of `scores`, times the chance that the trial succeeds.
+Acquisition ImprovementAcquisition(const Study& study, const TrainingSet& scores, Random& random);
 
 // The squared distance to the nearest trial, pending ones included: for when scores give no lead.
+// It has no gradient.
 Acquisition DistanceAcquisition(const Study& study);
 
 }  // namespace elcano::tuner

@@ -4,151 +4,127 @@
 #include <cmath>
 #include <utility>
 
-#include "Eigen/Cholesky"
 #include "Eigen/Core"
 
 namespace elcano::tuner {
 namespace {
 
-using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// Each hyperparameter has a normal prior. Distances grow with the root of the number of axes, and
-// so does the likeliest lengthscale.
-constexpr double kLengthscale = 0.2;
-// A switch spans its whole axis, yet seldom matters more than a modest step on another.
-constexpr double kCategoricalScale = 3;
-// Narrow: a handful of trials cannot show that a knob is inert.
-constexpr double kLengthscaleDeviation = 0.5;
-// Noise is learned even for exact objectives, where it absorbs steps.
-constexpr double kLogNoise = -5;
-constexpr double kNoiseDeviation = 1.0;
-// How far a fit may move a hyperparameter from its prior's peak.
-constexpr double kReach = 5;
-// On the diagonal, this keeps the covariance positive definite even if positions coincide.
-constexpr double kJitter = 1e-6;
-// Trials gather where scores are good, so unexplored places are likely worse than their mean.
-constexpr double kPriorMean = -0.3;
+// Rounding can take a variance below 0.
+constexpr double kLeastVariance = 1e-10;
 
-Hyperparameters PriorPeak(const TrainingSet& data) {
-  const size_t axes = data.categorical.size();
-  Hyperparameters peak;
-  for (const bool categorical : data.categorical) {
-    peak.push_back(
-        std::log(kLengthscale * std::sqrt(axes) * (categorical ? kCategoricalScale : 1)));
+auto Head(auto& values, size_t size) {
+  return VectorXd::Map(values.data(), static_cast<int>(size));
+}
+
+// Divides by the transpose of a Cholesky factor.
+std::vector<double> SolveBackwards(const std::vector<std::vector<double>>& factor,
+                                   std::vector<double> values) {
+  for (size_t i = values.size(); i-- > 0;) {
+    values[i] /= factor[i][i];
+    Head(values, i) -= values[i] * Head(factor[i], i);
   }
-  peak.push_back(kLogNoise);
-  return peak;
-}
-
-std::vector<double> Weights(const Hyperparameters& hyperparameters) {
-  std::vector<double> weights(hyperparameters.size() - 1);
-  for (size_t i = 0; i < weights.size(); ++i) weights[i] = std::exp(-2 * hyperparameters[i]);
-  return weights;
-}
-
-struct Kernel {
-  double covariance;
-  // Times an axis's weighted squared gap, the derivative by that axis's log lengthscale.
-  double slope;
-};
-
-Kernel Matern(const std::vector<bool>& categorical, const std::vector<double>& weights,
-              const Position& a, const Position& b) {
-  double squares = 0;
-  for (size_t i = 0; i < a.size(); ++i) {
-    const double gap = Gap(categorical[i], a[i], b[i]);
-    squares += weights[i] * gap * gap;
-  }
-  const double r = std::sqrt(5 * squares);
-  const double decay = std::exp(-r);
-  return {.covariance = (1 + r + r * r / 3) * decay, .slope = 5.0 / 3 * (1 + r) * decay};
-}
-
-// Of the first `size` elements.
-double Dot(const std::vector<double>& a, const std::vector<double>& b, size_t size) {
-  return VectorXd::Map(a.data(), size).dot(VectorXd::Map(b.data(), size));
+  return values;
 }
 
 }  // namespace
 
-ValueAndGradient LogPosterior(const TrainingSet& data, const Hyperparameters& hyperparameters) {
-  const auto& [categorical, positions, targets] = data;
-  const auto n = std::ssize(positions);
-  const std::vector<double> weights = Weights(hyperparameters);
-  const double noise = std::exp(hyperparameters.back());
+GaussianProcess::GaussianProcess(const TrainingSet& data, const Fit& fit)
+    : axes_(data.axes), kernel_(fit.kernel), scale_(fit.scale), coordinates_(axes_.size()) {
+  const std::vector<double>& values = data.targets[fit.warp].values;
+  mean_value_ = Head(values, values.size()).mean();
+  for (size_t i = 0; i < values.size(); ++i) {
+    Add(data.positions[i], data.generations[i], TargetOf(values[i]));
+  }
+  weights_ = SolveBackwards(factor_, residuals_);
+}
 
-  // Only the lower triangles are filled and read.
-  MatrixXd covariance = MatrixXd::Identity(n, n) * (1 + noise + kJitter);
-  MatrixXd slopes(n, n);
-  for (int b = 0; b < n; ++b) {
-    for (int a = b + 1; a < n; ++a) {
-      const Kernel kernel = Matern(categorical, weights, positions[a], positions[b]);
-      covariance(a, b) = kernel.covariance;
-      slopes(a, b) = kernel.slope;
+Prediction GaussianProcess::Predict(const Position& position, bool with_slopes) const {
+  const Projection projection = Project(position, /*generation=*/0);
+  const size_t n = generations_.size();
+  const auto whitened = Head(projection.whitened, n);
+  Prediction prediction = {
+      .mean = projection.prior_mean + whitened.dot(Head(residuals_, n)),
+      .deviation =
+          std::sqrt(std::max(projection.prior_variance - whitened.squaredNorm(), kLeastVariance))};
+  if (!with_slopes) return prediction;
+
+  const std::vector<double> influences = SolveBackwards(factor_, projection.whitened);
+  prediction.mean_slopes = prediction.deviation_slopes = std::vector<double>(axes_.size());
+  std::vector<double> slopes(n);
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    const Axis axis = axes_[i];
+    if (axis.categorical) continue;
+    const double x = position[i], length = kernel_.inverse_squared_length[i],
+                 curve = kernel_.curve_variance[i], parabola = kernel_.parabola_variance[i];
+    for (size_t j = 0; j < n; ++j) {
+      const AxisTerms terms = SlopesOf(axis, x, coordinates_[i][j]);
+      slopes[j] =
+          projection.kinships[j] * (projection.surface_slopes[j] * length * terms.squared_gap +
+                                    curve * terms.curve + parabola * terms.parabola);
+    }
+    prediction.mean_slopes[i] =
+        Head(slopes, n).dot(Head(weights_, n)) - 2 * kernel_.steepness[i] * (x - axis.center);
+    prediction.deviation_slopes[i] =
+        (parabola * SlopesOf(axis, x, x).parabola - Head(slopes, n).dot(Head(influences, n))) /
+        prediction.deviation;
+  }
+  return prediction;
+}
+
+void GaussianProcess::Observe(const Position& position, double target) {
+  Add(position, /*generation=*/0, target);
+  weights_ = SolveBackwards(factor_, residuals_);
+}
+
+GaussianProcess::Projection GaussianProcess::Project(const Position& position,
+                                                     int generation) const {
+  const size_t n = generations_.size();
+  const std::vector<double> zeros(n);
+  Projection projection = {0, kernel_.surface_variance + kLevelVariance, zeros, zeros, zeros};
+  std::vector<double>& covariances = projection.whitened;
+  std::vector<double> squares(n);
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    const Axis axis = axes_[i];
+    const double x = position[i], length = kernel_.inverse_squared_length[i],
+                 curve = kernel_.curve_variance[i], parabola = kernel_.parabola_variance[i];
+    const AxisTerms own = TermsOf(axis, x, x);
+    projection.prior_mean -= kernel_.steepness[i] * Descent(axis, x);
+    projection.prior_variance += curve * own.curve + parabola * own.parabola;
+    for (size_t j = 0; j < n; ++j) {
+      const AxisTerms terms = TermsOf(axis, x, coordinates_[i][j]);
+      squares[j] += length * terms.squared_gap;
+      covariances[j] += curve * terms.curve + parabola * terms.parabola;
     }
   }
-  const Eigen::LLT<MatrixXd> cholesky(covariance);
-  const MatrixXd inverse = cholesky.solve(MatrixXd::Identity(n, n));
-  const VectorXd y = VectorXd::Map(targets.data(), n).array() - kPriorMean;
-  const VectorXd alpha = inverse * y;
-
-  // The likelihood's derivative is tr((ααᵀ - K⁻¹) dK) / 2.
-  ValueAndGradient result = {
-      .value = -y.dot(alpha) / 2 - cholesky.matrixLLT().diagonal().array().log().sum(),
-      .gradient = std::vector<double>(hyperparameters.size())};
-  for (int b = 0; b < n; ++b) {
-    for (int a = b + 1; a < n; ++a) {
-      const double share = (alpha(a) * alpha(b) - inverse(a, b)) * slopes(a, b);
-      for (size_t i = 0; i < weights.size(); ++i) {
-        const double gap = Gap(categorical[i], positions[a][i], positions[b][i]);
-        result.gradient[i] += share * weights[i] * gap * gap;
-      }
-    }
+  for (size_t j = 0; j < n; ++j) {
+    const double r = std::sqrt(5 * squares[j]);
+    const double decay = kernel_.surface_variance * std::exp(-r);
+    const int apart = std::abs(generations_[j] - generation);
+    projection.kinships[j] = apart == 0 ? 1 : std::pow(kernel_.correlation, apart);
+    projection.surface_slopes[j] = -5.0 / 6 * (1 + r) * decay;
+    const double covariance =
+        projection.kinships[j] * (covariances[j] + (1 + r + r * r / 3) * decay) +
+        (apart == 0 ? kLevelVariance : 0);
+    covariances[j] = (covariance - Head(covariances, j).dot(Head(factor_[j], j))) / factor_[j][j];
   }
-  result.gradient.back() = noise * (alpha.squaredNorm() - inverse.trace()) / 2;
-
-  const Hyperparameters peak = PriorPeak(data);
-  for (size_t i = 0; i < peak.size(); ++i) {
-    const double deviation = i < weights.size() ? kLengthscaleDeviation : kNoiseDeviation;
-    const double z = (hyperparameters[i] - peak[i]) / deviation;
-    result.value -= z * z / 2;
-    result.gradient[i] -= z / deviation;
-  }
-  return result;
+  return projection;
 }
 
-GaussianProcess::GaussianProcess(const TrainingSet& data) : categorical_(data.categorical) {
-  const Hyperparameters fit = MaximizeByRprop(
-      [&](const Hyperparameters& x) { return LogPosterior(data, x); }, PriorPeak(data), kReach);
-  weights_ = Weights(fit);
-  for (size_t i = 0; i < data.positions.size(); ++i) {
-    Observe(data.positions[i], data.targets[i], std::exp(fit.back()));
-  }
-}
-
-Prediction GaussianProcess::Predict(const Position& position) const {
-  const std::vector<double> v = Project(position);
-  return {.mean = kPriorMean + Dot(v, residuals_, v.size()),
-          .deviation = std::sqrt(std::max(1 - Dot(v, v, v.size()), kJitter))};
-}
-
-std::vector<double> GaussianProcess::Project(const Position& position) const {
-  std::vector<double> v(positions_.size());
-  for (size_t i = 0; i < v.size(); ++i) {
-    const double covariance = Matern(categorical_, weights_, position, positions_[i]).covariance;
-    v[i] = (covariance - Dot(v, factor_[i], i)) / factor_[i][i];
-  }
-  return v;
-}
-
-void GaussianProcess::Observe(const Position& position, double target, double noise) {
-  std::vector<double> row = Project(position);
-  const double diagonal = std::sqrt(std::max(1 - Dot(row, row, row.size()), 0.0) + noise + kJitter);
-  residuals_.push_back((target - kPriorMean - Dot(row, residuals_, row.size())) / diagonal);
+void GaussianProcess::Add(const Position& position, int generation, double target) {
+  Projection projection = Project(position, generation);
+  const size_t n = generations_.size();
+  std::vector<double>& row = projection.whitened;
+  const double diagonal =
+      std::sqrt(std::max(projection.prior_variance - Head(row, n).squaredNorm(), 0.0) +
+                (generation == 0 ? kernel_.noise : kernel_.inherited_noise));
+  residuals_.push_back((target - projection.prior_mean - Head(row, n).dot(Head(residuals_, n))) /
+                       diagonal);
   row.push_back(diagonal);
   factor_.push_back(std::move(row));
-  positions_.push_back(position);
+  generations_.push_back(generation);
+  for (size_t i = 0; i < axes_.size(); ++i) coordinates_[i].push_back(position[i]);
 }
 
 }  // namespace elcano::tuner

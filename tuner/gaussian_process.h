@@ -1,57 +1,63 @@
-// Gaussian-process regression with a Matérn-5/2 kernel and a lengthscale for each knob.
+// Predicts scores from a training set.
 #ifndef ELCANO_TUNER_GAUSSIAN_PROCESS_H_
 #define ELCANO_TUNER_GAUSSIAN_PROCESS_H_
 
 #include <vector>
 
-#include "tuner/rprop.h"
-#include "tuner/space.h"
+#include "tuner/kernel.h"
+#include "tuner/likelihood.h"
+#include "tuner/training_set.h"
 
 namespace elcano::tuner {
 
-struct TrainingSet {
-  // For each axis, as IsCategorical.
-  std::vector<bool> categorical;
-  // At least one.
-  std::vector<Position> positions;
-  // For each position. Standardised: the kernel's variance is 1.
-  std::vector<double> targets;
-};
-
-// The logarithms of each axis's lengthscale and, last, of the noise variance.
-using Hyperparameters = std::vector<double>;
-
-// The log of marginal likelihood times prior, up to a constant.
-ValueAndGradient LogPosterior(const TrainingSet& data, const Hyperparameters& hyperparameters);
-
+// Of a score without its noise, for the study's own generation, in the kernel's units.
 struct Prediction {
   double mean = 0;
-  // Of the underlying function, without noise. Positive.
   double deviation = 0;
+  // By axis, if they were asked for. 0 on a categorical axis.
+  std::vector<double> mean_slopes;
+  std::vector<double> deviation_slopes;
 };
 
 class GaussianProcess {
  public:
-  // Fits the most probable hyperparameters. Time is cubic in the number of positions.
-  explicit GaussianProcess(const TrainingSet& data);
+  GaussianProcess(const TrainingSet& data, const Fit& fit);
 
-  Prediction Predict(const Position& position) const;
+  Prediction Predict(const Position& position, bool with_slopes = false) const;
 
-  // Adds an observation whose noise has the given variance, without fitting again.
-  void Observe(const Position& position, double target, double noise);
+  // Adds a trial of the study's own.
+  void Observe(const Position& position, double target);
+
+  // What a value of the chosen warp is in the kernel's units.
+  double TargetOf(double value) const { return scale_ * (value - mean_value_); }
+  double noise() const { return kernel_.noise; }
 
  private:
-  // L⁻¹k, where k holds the covariances of `position` with the known positions.
-  std::vector<double> Project(const Position& position) const;
+  struct Projection {
+    double prior_mean = 0;
+    double prior_variance = 0;
+    // The covariances with the observed positions, divided by their own Cholesky factor.
+    std::vector<double> whitened;
+    // For each of them: what its generation's distance leaves of a covariance, and the derivative
+    // of the surface's by the squared distance.
+    std::vector<double> kinships;
+    std::vector<double> surface_slopes;
+  };
 
-  std::vector<bool> categorical_;
-  // The inverse square of each lengthscale.
-  std::vector<double> weights_;
-  std::vector<Position> positions_;
-  // The rows of L, the covariance matrix's lower Cholesky factor, each up to its diagonal.
+  Projection Project(const Position& position, int generation) const;
+  void Add(const Position& position, int generation, double target);
+
+  std::vector<Axis> axes_;
+  Kernel kernel_;
+  double scale_;
+  double mean_value_;
+  // By axis, and then by observation.
+  std::vector<std::vector<double>> coordinates_;
+  std::vector<int> generations_;
+  // The rows of the Cholesky factor, and the residuals divided by it, once and twice.
   std::vector<std::vector<double>> factor_;
-  // L⁻¹ times the targets' differences from the prior mean.
   std::vector<double> residuals_;
+  std::vector<double> weights_;
 };
 
 }  // namespace elcano::tuner

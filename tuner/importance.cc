@@ -3,37 +3,43 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "tuner/gaussian_process.h"
-#include "tuner/warp.h"
+#include "tuner/likelihood.h"
+#include "tuner/training_set.h"
 
 namespace elcano::tuner {
 namespace {
 
 // These keep it to milliseconds.
-constexpr size_t kMaxTrials = 32;
+constexpr size_t kMaxTrials = 40;
 constexpr size_t kSwaps = 4;
 
 }  // namespace
 
 std::vector<double> Importance(const Study& study) {
-  std::vector<Observation> best = study.history;
-  std::ranges::stable_sort(best, std::greater(), &Observation::value);
-  best.resize(std::min(best.size(), kMaxTrials));
-  TrainingSet data = {.targets = Warp(best)};
-  if (data.targets.empty()) return {};
-  for (const Dimension& knob : study.space) data.categorical.push_back(IsCategorical(knob));
-  for (const Observation& trial : best) data.positions.push_back(ToUnit(study.space, trial.point));
-  const GaussianProcess model(data);
+  // The first trials are the most widely spread, and the best show what matters in the end.
+  Study few = {.space = study.space, .history = study.history};
+  if (few.history.size() > kMaxTrials) {
+    std::ranges::stable_sort(few.history.begin() + kMaxTrials / 2, few.history.end(),
+                             std::greater(), &Observation::value);
+    few.history.resize(kMaxTrials);
+  }
+  const std::optional<TrainingSet> data = ScoresOf(few);
+  if (!data) return {};
+  const Likelihood likelihood(*data);
+  const GaussianProcess model(*data, likelihood.Maximize(std::vector<double>(likelihood.size())));
 
   // How far a trial's prediction moves when one knob takes its value in another trial.
+  const std::vector<Position>& trials = data->positions;
   std::vector<double> shares(study.space.size());
-  for (size_t i = 0; i < best.size(); ++i) {
-    const double mean = model.Predict(data.positions[i]).mean;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const double mean = model.Predict(trials[i]).mean;
     for (size_t knob = 0; knob < shares.size(); ++knob) {
-      Position moved = data.positions[i];
+      Position moved = trials[i];
       for (size_t swap = 1; swap <= kSwaps; ++swap) {
-        moved[knob] = data.positions[(i + swap * best.size() / (kSwaps + 1)) % best.size()][knob];
+        moved[knob] = trials[(i + swap * trials.size() / (kSwaps + 1)) % trials.size()][knob];
         shares[knob] += std::pow(model.Predict(moved).mean - mean, 2);
       }
     }

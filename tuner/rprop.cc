@@ -5,23 +5,16 @@
 #include <limits>
 
 namespace elcano::tuner {
-namespace {
-
-constexpr int kMaxIterations = 40;
-constexpr double kFirstStep = 0.3;
-constexpr double kTolerance = 0.01;
-
-}  // namespace
 
 std::vector<double> MaximizeByRprop(
     const std::function<ValueAndGradient(const std::vector<double>&)>& function,
-    const std::vector<double>& start, double reach) {
-  std::vector<double> x = start;
-  std::vector<double> steps(x.size(), kFirstStep);
+    const Climb& climb) {
+  std::vector<double> x = climb.start;
+  std::vector<double> steps(x.size(), climb.first_step);
   std::vector<double> last_slopes(x.size());
-  std::vector<double> best = start;
+  std::vector<double> best = x;
   double best_value = -std::numeric_limits<double>::infinity();
-  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+  for (int iteration = 0; iteration < climb.iterations; ++iteration) {
     const auto [value, slopes] = function(x);
     if (value > best_value) {
       best_value = value;
@@ -34,8 +27,8 @@ std::vector<double> MaximizeByRprop(
       if (agreement > 0) steps[i] *= 1.2;
       if (agreement < 0) steps[i] *= 0.5;
       const double next =
-          std::clamp(x[i] + std::copysign(steps[i], slopes[i]), start[i] - reach, start[i] + reach);
-      converged &= std::abs(next - x[i]) < kTolerance;
+          std::clamp(x[i] + std::copysign(steps[i], slopes[i]), climb.low[i], climb.high[i]);
+      converged &= std::abs(next - x[i]) < climb.tolerance;
       // After overshooting a peak, rest for one iteration.
       last_slopes[i] = agreement < 0 ? 0 : slopes[i];
       if (agreement >= 0) x[i] = next;

@@ -12,12 +12,22 @@ struct ValueAndGradient {
   std::vector<double> gradient;
 };
 
-// Climbs from `start` to a local maximum of `function`, keeping every coordinate within `reach` of
-// its start. Resilient propagation (iRprop-) gives each coordinate its own step and uses only the
-// gradient's signs, so it needs no line search. Accurate to about 0.01, for coordinates of order 1.
+struct Climb {
+  std::vector<double> start;
+  // Bounds on each coordinate.
+  std::vector<double> low;
+  std::vector<double> high;
+  double first_step = 0;
+  // It ends once no coordinate moves this far, or after so many iterations.
+  double tolerance = 0;
+  int iterations = 0;
+};
+
+// Climbs towards a local maximum of `function`. Resilient propagation (iRprop-) gives each
+// coordinate its own step and uses only the gradient's signs, so it needs no line search.
 std::vector<double> MaximizeByRprop(
     const std::function<ValueAndGradient(const std::vector<double>&)>& function,
-    const std::vector<double>& start, double reach);
+    const Climb& climb);
 
 }  // namespace elcano::tuner
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 #include "tuner/space.h"
@@ -10,8 +11,10 @@
 namespace elcano::tuner {
 namespace {
 
-// How many of the best samples are refined.
-constexpr size_t kClimbs = 3;
+constexpr double kFirstStep = 0.03;
+constexpr double kClimbIterations = 20;
+// Rounding to whole values that are closer together than this costs little.
+constexpr double kCoarseStep = 0.02;
 
 struct Probe {
   Point point;
@@ -28,7 +31,8 @@ class Region {
   }
 
   // Changes a random share of the center's knobs: with many knobs, most gains change only a few.
-  Probe Sample() {
+  Probe Sample(bool multiscale) {
+    const double radius = multiscale ? radius_ * std::pow(20, -random_.Unit()) : radius_;
     Probe probe = center_;
     const double share = 2 * random_.Unit();
     // Switches are rationed, so no knob may always come first.
@@ -36,23 +40,63 @@ class Region {
     for (size_t offset = 0; offset < space_.size(); ++offset) {
       const size_t i = (first + offset) % space_.size();
       if (offset > 0 && !random_.Chance(share)) continue;
-      const auto [low, high] = Bounds(i);
+      if (IsCategorical(space_[i]) && !random_.Chance(radius / radius_)) continue;
+      const auto [low, high] = Bounds(i, radius);
       Set(probe, i, std::lerp(low, high, random_.Unit()));
     }
     return probe;
   }
 
-  // Changes one knob, by anything from the region's width down to a fiftieth of it.
-  Probe Step(Probe probe) {
-    const size_t i = random_.Index(space_.size());
-    const auto [low, high] = Bounds(i);
-    double unit = random_.Unit();
-    if (!IsCategorical(space_[i])) {
-      const double stride = std::max((high - low) * std::pow(50, -random_.Unit()), WholeStep(i));
-      unit = std::clamp(probe.position[i] + (unit < 0.5 ? -stride : stride), low, high);
+  Probe Anywhere() {
+    Probe probe = center_;
+    for (size_t i = 0; i < space_.size(); ++i) {
+      const auto [low, high] = Bounds(i, radius_);
+      Set(probe, i, std::lerp(low, high, random_.Unit()));
     }
-    Set(probe, i, unit);
     return probe;
+  }
+
+  // Follows the gradient along the ordered knobs, and then tries the neighbours of whole values.
+  void Improve(Probe& probe, const Acquisition& acquisition, const std::set<Point>& tried) const {
+    const auto consider = [&](Probe next) {
+      if (next.point == probe.point || tried.contains(next.point)) return;
+      next.worth = acquisition(next.position, false).value;
+      if (next.worth > probe.worth) probe = std::move(next);
+    };
+    const auto try_neighbours = [&](bool categorical) {
+      for (size_t i = 0; i < space_.size(); ++i) {
+        const Dimension& knob = space_[i];
+        if (categorical ? !IsCategorical(knob) : WholeStep(i) < kCoarseStep) continue;
+        const double from = probe.point[i];
+        const double low = categorical ? knob.low : from - 1,
+                     high = categorical ? knob.high : from + 1;
+        for (int step = 0; low + step <= high; ++step) {
+          Probe next = probe;
+          Set(next, i, ToUnit(knob, low + step));
+          consider(std::move(next));
+        }
+      }
+    };
+    try_neighbours(/*categorical=*/true);
+    Climb climb = {.start = probe.position,
+                   .first_step = kFirstStep,
+                   .tolerance = 1e-3,
+                   .iterations = static_cast<int>(kClimbIterations)};
+    for (size_t i = 0; i < space_.size(); ++i) {
+      const auto [low, high] = Bounds(i, radius_);
+      const Dimension& knob = space_[i];
+      climb.low.push_back(std::max(low, ToUnit(knob, knob.low)));
+      climb.high.push_back(std::max(climb.low.back(), std::min(high, ToUnit(knob, knob.high))));
+    }
+    const Position top =
+        MaximizeByRprop([&](const Position& x) { return acquisition(x, true); }, climb);
+    Probe next = probe;
+    for (size_t i = 0; i < space_.size(); ++i) {
+      if (!IsCategorical(space_[i])) Set(next, i, top[i]);
+    }
+    consider(std::move(next));
+    try_neighbours(/*categorical=*/false);
+    try_neighbours(/*categorical=*/true);
   }
 
  private:
@@ -61,8 +105,8 @@ class Region {
     return space_[i].kind == Dimension::Kind::kInt ? 1 / (space_[i].high - space_[i].low + 1) : 0;
   }
 
-  std::pair<double, double> Bounds(size_t i) const {
-    const double reach = IsCategorical(space_[i]) ? 1 : std::max(radius_, WholeStep(i));
+  std::pair<double, double> Bounds(size_t i, double radius) const {
+    const double reach = IsCategorical(space_[i]) ? 1 : std::max(radius, WholeStep(i));
     return {std::max(center_.position[i] - reach, 0.0), std::min(center_.position[i] + reach, 1.0)};
   }
 
@@ -94,11 +138,12 @@ std::optional<Point> Search(const std::vector<Dimension>& space, const std::set<
   std::vector<Probe> probes;
   const auto consider = [&](Probe probe) {
     if (tried.contains(probe.point)) return;
-    probe.worth = acquisition(probe.position);
+    probe.worth = acquisition(probe.position, false).value;
     probes.push_back(std::move(probe));
   };
   Region region(space, options.center, options.radius, random);
-  for (int i = 0; i < options.samples; ++i) consider(region.Sample());
+  for (int i = 0; i < options.samples; ++i) consider(region.Sample(options.multiscale));
+  for (int i = 0; i < options.wide_samples; ++i) consider(region.Anywhere());
   if (probes.empty() && options.radius < 1) {
     SearchOptions wider = options;
     wider.radius *= 2;
@@ -113,14 +158,8 @@ std::optional<Point> Search(const std::vector<Dimension>& space, const std::set<
   }
 
   std::ranges::stable_sort(probes, std::greater(), &Probe::worth);
-  probes.resize(std::min(probes.size(), kClimbs));
-  for (Probe& probe : probes) {
-    for (int i = 0; i < options.steps; ++i) {
-      Probe next = region.Step(probe);
-      if (next.point == probe.point || tried.contains(next.point)) continue;
-      next.worth = acquisition(next.position);
-      if (next.worth > probe.worth) probe = std::move(next);
-    }
+  for (Probe& probe : probes | std::views::take(options.climbs)) {
+    region.Improve(probe, acquisition, tried);
   }
   return std::ranges::max_element(probes, {}, &Probe::worth)->point;
 }

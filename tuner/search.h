@@ -20,8 +20,11 @@ struct SearchOptions {
   double radius = 1;
   // Random points of the region to score.
   int samples = 0;
-  // Changes of one knob to try on each of the best samples.
-  int steps = 0;
+  int wide_samples = 0;
+  // How many of the best samples climb the acquisition's gradient.
+  int climbs = 0;
+  // Whether each sample has a region of its own size, down to a twentieth of the whole.
+  bool multiscale = false;
 };
 
 // The best point found that is not in `tried`. It lies outside the trust region only if no untried

@@ -6,33 +6,50 @@
 #include "base/random.h"
 #include "tuner/acquisition.h"
 #include "tuner/search.h"
-#include "tuner/warp.h"
+#include "tuner/training_set.h"
 
 namespace elcano::tuner {
 namespace {
 
+constexpr double kOpeningShare = 0.081;
+constexpr double kOpeningBase = 0.95;
+constexpr double kOpeningRadius = 0.25;
+constexpr double kRadius = 0.2;
+constexpr double kRadiusGrowth = 0.09;
+constexpr double kSamples = 60;
+constexpr double kWide = 30;
+constexpr double kClimbs = 3;
+
+// The best point of the nearest ancestor that has any score. Null if none has.
+const Point* InheritedBest(const Study& study) {
+  for (const std::vector<Observation>& trials : study.ancestors) {
+    const auto best = std::ranges::max_element(trials, {}, &Observation::value);
+    if (best != trials.end() && best->value) return &best->point;
+  }
+  return nullptr;
+}
+
 // How many trials after the defaults are spread out before the model chooses.
-int OpeningTrials(const Study& study) { return std::clamp(study.budget / 3, 2, 6); }
+int OpeningTrials(const Study& study) {
+  return std::clamp(kOpeningBase + study.budget * kOpeningShare, 1.0, 12.0);
+}
 
 // Defaults are usually decent, so the opening stays near them. While scores give no lead, it widens
 // with each trial. The farthest of many samples would always be a corner, hence so few.
 SearchOptions SpreadOptions(const Study& study, int trials, const Point& defaults, bool has_lead) {
   const int finished = study.history.size();
-  const int widenings = has_lead ? 0 : std::max({0, finished - 1, trials - OpeningTrials(study)});
-  return {.center = defaults, .radius = 0.2 + 0.1 * widenings, .samples = 6};
+  const int widenings = has_lead ? 0 : std::max({0, finished - 1, trials - 4});
+  return {.center = defaults, .radius = kOpeningRadius + 0.1 * widenings, .samples = 6};
 }
 
-// With few trials for each knob, the model's exact optimum is a guess that changes every knob at
-// once, and plain samples near the best trial do better. Later it is trusted to refine them, and
-// every fifth time to range over the whole space.
 SearchOptions ModelOptions(const Study& study, int trials, const Point& best) {
-  const int knobs = study.space.size();
-  const double trials_per_knob = trials / (knobs + 1.0);
-  const bool trusted = trials_per_knob >= 3;
+  const double trials_per_knob = trials / (study.space.size() + 1.0);
   return {.center = best,
-          .radius = trusted && trials % 5 == 0 ? 1 : 0.15 + 0.06 * trials_per_knob,
-          .samples = 200,
-          .steps = trusted ? std::min(10 * (knobs + 2), 400) : 0};
+          .radius = std::min(kRadius + kRadiusGrowth * trials_per_knob, 1.0),
+          .samples = static_cast<int>(kSamples),
+          .wide_samples = static_cast<int>(kWide),
+          .climbs = static_cast<int>(kClimbs),
+          .multiscale = true};
 }
 
 }  // namespace
@@ -44,16 +61,21 @@ std::optional<Point> Suggest(const Study& study) {
   for (const Dimension& knob : study.space) defaults.push_back(knob.default_value);
   if (!tried.contains(defaults)) return defaults;
   if (study.space.empty()) return std::nullopt;
+  if (const Point* inherited = InheritedBest(study);
+      inherited != nullptr && !tried.contains(*inherited)) {
+    return *inherited;
+  }
 
   const int trials = tried.size();
   Random random = Random::For({study.seed, tried.size()});
-  const std::vector<double> targets = Warp(study.history);
-  if (targets.empty() || trials <= OpeningTrials(study)) {
+  const std::optional<TrainingSet> scores = ScoresOf(study);
+  const bool inherits = scores && scores->generations.back() > 0;
+  if (!scores || (!inherits && trials <= OpeningTrials(study))) {
     return Search(study.space, tried, DistanceAcquisition(study),
-                  SpreadOptions(study, trials, defaults, /*has_lead=*/!targets.empty()), random);
+                  SpreadOptions(study, trials, defaults, scores.has_value()), random);
   }
-  const Point& best = study.history[std::ranges::max_element(targets) - targets.begin()].point;
-  return Search(study.space, tried, ImprovementAcquisition(study, targets),
+  const Point& best = std::ranges::max_element(study.history, {}, &Observation::value)->point;
+  return Search(study.space, tried, ImprovementAcquisition(study, *scores, random),
                 ModelOptions(study, trials, best), random);
 }
 

@@ -30,6 +30,10 @@ struct Observation {
 
 struct Study {
   std::vector<Dimension> space;
+  // Trials of related studies, the nearest first, with the values that they gave this study's
+  // knobs. Their scores are in the same units, and are believed as far as this study's bear them
+  // out.
+  std::vector<std::vector<Observation>> ancestors;
   std::vector<Observation> history;
   // Trials that are still running.
   std::vector<Point> pending;
@@ -38,8 +42,9 @@ struct Study {
   uint64_t seed = 0;
 };
 
-// The point to try next: first the defaults, and never one that was tried or is pending. Absent
-// when no point is left. A pure function, safe to call from any thread.
+// The point to try next: first the defaults, then the nearest ancestor's best, and never one that
+// was tried or is pending. Absent when no point is left. A pure function, safe to call from any
+// thread.
 std::optional<Point> Suggest(const Study& study);
 
 }  // namespace elcano::tuner

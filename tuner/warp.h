@@ -1,17 +1,22 @@
-// Turns scores of any scale into targets that a Gaussian process can fit.
+// Rescales scores for the model, which expects them to vary alike everywhere.
 #ifndef ELCANO_TUNER_WARP_H_
 #define ELCANO_TUNER_WARP_H_
 
 #include <vector>
 
-#include "tuner/tuner.h"
-
 namespace elcano::tuner {
 
-// A target for each observation, with mean 0 and variance 1. Order and ties are kept, and failures
-// lie below every score. The worse half counts by rank alone, so that one disastrous trial cannot
-// flatten the differences among the good ones. Empty if no two outcomes differ.
-std::vector<double> Warp(const std::vector<Observation>& history);
+// Scores on another scale, in the same order.
+struct Warped {
+  std::vector<double> values;
+  // The mean logarithm of the warp's slope at them, which makes likelihoods comparable.
+  double log_slope = 0;
+  double log_prior = 0;
+};
+
+// Several warps, for the model to choose from: some tame disasters, and some flatten a lone peak.
+// `shortfalls` say how far each score is below the best, from 0 to 1, and are not all 0.
+std::vector<Warped> Warp(const std::vector<double>& shortfalls);
 
 }  // namespace elcano::tuner
 

@@ -31,11 +31,39 @@ cc_library(
 )
 
 cc_library(
+    name = "cores",
+    srcs = ["cores.cc"],
+    hdrs = ["cores.h"],
+    deps = [
+        "//base:cancellation",
+        "//base:files",
+        "//base:status_macros",
+    ],
+)
+
+cc_library(
+    name = "heats",
+    srcs = ["heats.cc"],
+    hdrs = ["heats.h"],
+    visibility = [
+        "//server:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//base:random",
+        "//base:status_macros",
+        "//proto:job",
+    ],
+)
+
+cc_library(
     name = "job_runner",
     srcs = ["job_runner.cc"],
     hdrs = ["job_runner.h"],
     deps = [
         ":cache_folder",
+        ":cores",
+        ":heats",
         ":memo",
         "//base:digest",
         "//base:text",

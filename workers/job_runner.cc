@@ -1,5 +1,7 @@
 #include "workers/job_runner.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "base/digest.h"
 #include "base/status_macros.h"
@@ -10,11 +12,24 @@ namespace {
 
 constexpr size_t kExperimentsKept = 32;
 constexpr size_t kSplits = 3;
-// Besides one for each slot.
+// Besides one for each slot. Of small ones, which heats need again and again, several times more.
 constexpr size_t kBuildsKept = 32;
+constexpr size_t kSmallBuildBytes = size_t{4} << 20;
+constexpr size_t kLargeBuildWeight = 8;
 // The failures in a row that a worker blames on candidates, before it tries the seed again.
 constexpr int kFailuresOnCredit = 4;
 constexpr size_t kQuotedBytes = 300;
+constexpr char kSeedFails[] = "the seed fails here too: ";
+
+size_t WeighBuild(const TempFolder& build) {
+  size_t bytes = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator file(build.path(), error), end; file != end;
+       file.increment(error)) {
+    if (file->is_regular_file(error)) bytes += file->file_size(error);
+  }
+  return std::min(1 + bytes / kSmallBuildBytes, kLargeBuildWeight);
+}
 
 // Cases that `setup` gives determine scores as much as its tools do.
 void FingerprintCases(v1::JobResult& result) {
@@ -50,7 +65,7 @@ JobRunner::JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int s
       harnesses_(kExperimentsKept),
       setups_(kExperimentsKept),
       scratches_(kExperimentsKept * kSplits),
-      builds_(kBuildsKept + slots) {}
+      builds_((kBuildsKept + slots) * kLargeBuildWeight, WeighBuild) {}
 
 absl::StatusOr<v1::JobResult> JobRunner::Run(const v1::Job& job, const std::stop_token& job_stop,
                                              const std::stop_token& worker_stop) {
@@ -61,26 +76,57 @@ absl::StatusOr<v1::JobResult> JobRunner::Run(const v1::Job& job, const std::stop
     ASSIGN_OR_RETURN(CacheFolder::Setup setup, SetUp(*harness, job_stop));
     return std::move(setup.result);
   }
-  ASSIGN_OR_RETURN(v1::JobResult result, RunSteps(*harness, job, job_stop, worker_stop));
-  std::atomic<int>& credit =
-      job.kind() == v1::Job::VERIFY ? harness->credit->verify : harness->credit->cases;
+  ASSIGN_OR_RETURN(const auto setup,
+                   setups_.Get(harness->record.setup_key() + job.fingerprint(), job_stop,
+                               [&] { return SetUpAsExpected(*harness, job, worker_stop); }));
+  const Ready ready = {*harness, *setup, job_stop};
+  return job.kind() == v1::Job::HEAT ? RunHeat(ready, job) : RunOnCredit(ready, job);
+}
+
+absl::StatusOr<v1::JobResult> JobRunner::RunOnCredit(const Ready& ready, const v1::Job& job) {
+  const v1::ExperimentConfig& config = ready.harness.record.config();
+  // Sharing all cores would hold up the experiment's heats.
+  const bool noisy = std::ranges::any_of(config.objectives(), &v1::Objective::noisy);
+  const v1::Step& step = job.kind() == v1::Job::VERIFY ? config.verify() : config.build();
+  ASSIGN_OR_RETURN(const auto claim,
+                   noisy ? cores_.Reserve(step.cpus(), ready.stop) : cores_.Share(ready.stop));
+  ASSIGN_OR_RETURN(v1::JobResult result, RunSteps(ready, job));
+  Credit& credits = *ready.harness.credit;
+  std::atomic<int>& credit = job.kind() == v1::Job::VERIFY ? credits.verify : credits.cases;
   if (!result.has_failure()) {
     if (job.kind() != v1::Job::BUILD) credit = kFailuresOnCredit;
   } else if (job.seed_passes() && --credit < 0) {
     ASSIGN_OR_RETURN(const v1::JobResult control,
-                     RunSteps(*harness, ControlFor(job, harness->record), job_stop, worker_stop));
-    if (control.has_failure()) return Fault("the seed fails here too: ", control.failure());
+                     RunSteps(ready, ControlFor(job, ready.harness.record)));
+    if (control.has_failure()) return Fault(kSeedFails, control.failure());
     if (job.kind() != v1::Job::BUILD) credit = kFailuresOnCredit;
   }
   return result;
 }
 
-absl::StatusOr<v1::JobResult> JobRunner::RunSteps(const Harness& harness, const v1::Job& job,
-                                                  const std::stop_token& job_stop,
-                                                  const std::stop_token& worker_stop) {
-  ASSIGN_OR_RETURN(const auto setup,
-                   setups_.Get(harness.record.setup_key() + job.fingerprint(), job_stop,
-                               [&] { return SetUpAsExpected(harness, job, worker_stop); }));
+// It needs no credit, as the seed runs in it.
+absl::StatusOr<v1::JobResult> JobRunner::RunHeat(const Ready& ready, const v1::Job& job) {
+  const v1::ExperimentConfig& config = ready.harness.record.config();
+  // A build between two runs would cool the machine's caches. A failed one fails again below.
+  for (v1::Job& build : config.has_build() ? RunnerJobs(job) : std::vector<v1::Job>()) {
+    if (builds_.Has(build.build_key())) continue;
+    build.set_kind(v1::Job::BUILD);
+    ASSIGN_OR_RETURN(const auto claim, cores_.Reserve(config.build().cpus(), ready.stop));
+    RETURN_IF_ERROR(RunSteps(ready, build).status());
+  }
+  ASSIGN_OR_RETURN(
+      const auto claim,
+      cores_.Reserve(std::max(config.run().cpus(), config.score().cpus()), ready.stop));
+  ASSIGN_OR_RETURN(v1::JobResult result, heats_.Run(config, job, [&](const v1::Job& run) {
+    return RunSteps(ready, run);
+  }));
+  if (result.has_failure() && job.seed_passes()) return Fault(kSeedFails, result.failure());
+  return result;
+}
+
+absl::StatusOr<v1::JobResult> JobRunner::RunSteps(const Ready& ready, const v1::Job& job) {
+  const Harness& harness = ready.harness;
+  const std::stop_token& job_stop = ready.stop;
   ASSIGN_OR_RETURN(const auto scratch,
                    scratches_.Get(job.scratch_key(), job_stop, [&] { return cache_.NewFolder(); }));
 
@@ -88,7 +134,7 @@ absl::StatusOr<v1::JobResult> JobRunner::RunSteps(const Harness& harness, const 
   const auto call = [&](auto step, const TempFolder& build) -> absl::StatusOr<v1::JobResult> {
     ASSIGN_OR_RETURN(const TempFolder temp, cache_.NewFolder());
     const JobFolders folders = {.files = harness.files.path(),
-                                .cache = *setup,
+                                .cache = ready.cache,
                                 .scratch = scratch->path(),
                                 .build = build.path(),
                                 .temp = temp.path()};
@@ -145,6 +191,7 @@ absl::StatusOr<CacheFolder::Setup> JobRunner::SetUp(const Harness& harness,
                                 .scratch = empty.path(),
                                 .build = empty.path(),
                                 .temp = temp.path()};
+    ASSIGN_OR_RETURN(const auto claim, cores_.Share(stop));
     // These steps have no sandbox, so they get a job with no candidate's files.
     ASSIGN_OR_RETURN(v1::JobResult result,
                      (evaluator_.*step)({harness.record.config(), v1::Job(), folders, stop}));

@@ -10,6 +10,8 @@
 #include "elcano/v1/job.pb.h"
 #include "evaluator/evaluator.h"
 #include "workers/cache_folder.h"
+#include "workers/cores.h"
+#include "workers/heats.h"
 #include "workers/memo.h"
 
 namespace elcano {
@@ -37,9 +39,17 @@ class JobRunner {
     std::unique_ptr<Credit> credit = std::make_unique<Credit>();
   };
 
-  absl::StatusOr<v1::JobResult> RunSteps(const Harness& harness, const v1::Job& job,
-                                         const std::stop_token& job_stop,
-                                         const std::stop_token& worker_stop);
+  // A job whose harness is here, and set up.
+  struct Ready {
+    const Harness& harness;
+    const fs::path& cache;
+    const std::stop_token& stop;
+  };
+
+  absl::StatusOr<v1::JobResult> RunOnCredit(const Ready& ready, const v1::Job& job);
+  absl::StatusOr<v1::JobResult> RunHeat(const Ready& ready, const v1::Job& job);
+  // The caller has claimed cores.
+  absl::StatusOr<v1::JobResult> RunSteps(const Ready& ready, const v1::Job& job);
 
   absl::StatusOr<Harness> FetchHarness(const std::string& digest,
                                        const std::stop_token& stop) const;
@@ -50,6 +60,8 @@ class JobRunner {
 
   const Evaluator& evaluator_;
   const CacheFolder& cache_;
+  const Cores cores_;
+  Heats heats_;
   Memo<Harness> harnesses_;
   Memo<fs::path> setups_;
   Memo<TempFolder> scratches_;

@@ -37,7 +37,9 @@ class FakeEvaluator : public Evaluator {
     EXPECT_EQ(*ReadFile(task.folders.build / "built"), task.job.build_key());
     EXPECT_EQ(*ReadFile(task.folders.cache / "made with"), task.job.fingerprint());
     EXPECT_EQ(*ReadFile(task.folders.files / "dir/tool"), "script");
-    return v1::JobResult();
+    v1::JobResult result;
+    result.mutable_case_result();
+    return result;
   }
   absl::StatusOr<v1::JobResult> Verify(const Task& task) const override { return RunCase(task); }
 
@@ -168,6 +170,102 @@ TEST_F(JobRunnerTest, RemovesWhatDeadWorkersLeftAndSparesTheLiving) {
   ASSERT_OK(CacheFolder::Open(root_.path(), nullptr));
   EXPECT_FALSE(fs::exists(root_.path() / "daemons/dead"));
   EXPECT_TRUE(fs::exists(living.path()));
+}
+
+TEST_F(JobRunnerTest, AHeatBuildsEachRunnerOnceAndABrokenSeedIsTheWorkersFault) {
+  v1::Job heat = Job();
+  heat.set_kind(v1::Job::HEAT);
+  heat.set_rounds(2);
+  for (const char* key : {"seed", "broken", "other"}) heat.add_runners()->set_build_key(key);
+  const v1::JobResult result = *Run(heat);
+  EXPECT_EQ(result.runners(1).failure().message(), "it broke");
+  EXPECT_TRUE(result.runners(2).has_case_result());
+  const int builds = evaluator_.builds;
+  heat.mutable_runners()->DeleteSubrange(1, 1);
+  ASSERT_OK(Run(heat));
+  EXPECT_EQ(evaluator_.builds, builds);
+
+  heat.mutable_runners(0)->set_build_key("broken");
+  EXPECT_TRUE(Run(heat)->has_failure());
+  heat.set_seed_passes(true);
+  EXPECT_EQ(Run(heat).status().code(), kFailedPrecondition);
+}
+
+TEST(HeatsTest, WarmsUpAndThenRunsEachOrderThereAndBack) {
+  v1::ExperimentConfig config;
+  config.add_objectives()->set_minimize("time");
+  config.mutable_objectives(0)->set_noisy(true);
+  v1::Job heat;
+  heat.set_rounds(4);
+  for (const char* source : {"a", "b", "c"}) heat.add_runners()->add_sources()->set_content(source);
+  std::string order;
+  const auto run = [&](const v1::Job& job) {
+    order += job.sources(0).content();
+    v1::JobResult result;
+    result.mutable_case_result()->mutable_metrics()->insert(
+        {{"time", order.size()}, {"size", 0.1}});
+    return result;
+  };
+  Heats heats;
+  for (const std::string warm_up : {"abc", "a"}) {
+    order.clear();
+    const v1::JobResult result = *heats.Run(config, heat, run);
+    EXPECT_THAT(order, ::testing::StartsWith(warm_up));
+    EXPECT_EQ(result.runs(), warm_up.size() + 12);
+    for (const v1::JobResult& runner : result.runners()) {
+      // A clock that slows steadily favours nobody.
+      EXPECT_DOUBLE_EQ(runner.case_result().metrics().at("time"), warm_up.size() + 6.5);
+      EXPECT_EQ(runner.case_result().metrics().at("size"), 0.1);
+      EXPECT_EQ(runner.case_result().runs().at("time").values_size(), 4);
+    }
+  }
+}
+
+cpu_set_t Affinity() {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  return cpus;
+}
+
+TEST(CoresTest, AJobThatMustBeAloneSharesNoCoreWithAnyWorkersJob) {
+  const TempFolder folder = *TempFolder::Create();
+  const Cores ours(folder.path() / "cores"), theirs(folder.path() / "cores");
+  std::stop_source impatient;
+  impatient.request_stop();
+  const std::stop_token now = impatient.get_token();
+  const cpu_set_t all = Affinity();
+  {
+    const auto shared = ours.Share(now);
+    EXPECT_OK(theirs.Share(now));
+    EXPECT_EQ(theirs.Reserve(1, now).status().code(), kCancelled);
+  }
+  std::vector<std::unique_ptr<Cores::Claim>> claims;
+  cpu_set_t taken = {}, both;
+  for (auto claim = ours.Reserve(1, now); claim.ok(); claim = theirs.Reserve(1, now)) {
+    claims.push_back(*std::move(claim));
+    const cpu_set_t own = Affinity();
+    CPU_AND(&both, &own, &taken);
+    EXPECT_EQ(CPU_COUNT(&both), 0);
+    CPU_OR(&taken, &taken, &own);
+    EXPECT_EQ(theirs.Share(now).status().code(), kCancelled);
+  }
+  EXPECT_TRUE(CPU_EQUAL(&taken, &all));
+  std::jthread waiter([&] { EXPECT_OK(theirs.Reserve(CPU_SETSIZE, {})); });
+  claims.clear();
+  both = Affinity();
+  EXPECT_TRUE(CPU_EQUAL(&both, &all));
+}
+
+TEST(MemoTest, KeepsMoreValuesIfTheyAreLight) {
+  Memo<size_t> memo(10, [](size_t weight) { return weight; });
+  const auto add = [&](const std::string& key, size_t weight) {
+    EXPECT_OK(memo.Get(key, {}, [&] { return weight; }));
+  };
+  for (const char* key : {"a", "b", "c"}) add(key, 3);
+  EXPECT_TRUE(memo.Has("a"));
+  add("d", 7);
+  EXPECT_FALSE(memo.Has("b"));
+  EXPECT_TRUE(memo.Has("c"));
 }
 
 }  // namespace

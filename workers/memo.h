@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstddef>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -23,13 +24,17 @@ class Memo {
  public:
   using Handle = std::shared_ptr<const Value>;
 
-  explicit Memo(size_t capacity) : capacity_(capacity) {}
+  // The weights of the values that are kept sum to at most `capacity`.
+  explicit Memo(
+      size_t capacity,
+      std::function<size_t(const Value&)> weigh = [](const Value&) -> size_t { return 1; })
+      : capacity_(capacity), weigh_(std::move(weigh)) {}
 
   // An error is not kept: the next caller tries again.
   absl::StatusOr<Handle> Get(const std::string& key, const std::stop_token& stop,
                              absl::FunctionRef<absl::StatusOr<Value>()> make) {
     // Declared before the lock, as destroying a value may remove a large folder.
-    Handle evicted;
+    std::list<Entry> evicted;
     std::unique_lock lock(mutex_);
     if (!made_.wait(lock, stop, [&] { return !making_.contains(key); })) {
       return absl::CancelledError();
@@ -41,30 +46,39 @@ class Memo {
     making_.insert(key);
     lock.unlock();
     absl::StatusOr<Value> value = make();
+    const size_t weight = value.ok() ? weigh_(*value) : 0;
     lock.lock();
     making_.erase(key);
     made_.notify_all();
     if (!value.ok()) return value.status();
-    kept_.push_front({key, std::make_shared<const Value>(*std::move(value))});
-    if (kept_.size() > capacity_) {
-      evicted = std::move(kept_.back().value);
-      kept_.pop_back();
+    kept_.push_front({key, std::make_shared<const Value>(*std::move(value)), weight});
+    for (weight_ += weight; weight_ > capacity_ && kept_.size() > 1;) {
+      weight_ -= kept_.back().weight;
+      evicted.splice(evicted.end(), kept_, std::prev(kept_.end()));
     }
     return kept_.front().value;
+  }
+
+  bool Has(const std::string& key) {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::find(kept_, key, &Entry::key) != kept_.end();
   }
 
  private:
   struct Entry {
     std::string key;
     Handle value;
+    size_t weight = 0;
   };
 
   const size_t capacity_;
+  const std::function<size_t(const Value&)> weigh_;
   std::mutex mutex_;
   std::condition_variable_any made_;
   std::set<std::string> making_;
   // The last used first.
   std::list<Entry> kept_;
+  size_t weight_ = 0;
 };
 
 }  // namespace elcano

@@ -28,6 +28,8 @@ constexpr size_t kMaxTextBytes = 100 << 10;
 constexpr size_t kMaxConfigBytes = 4 << 20;
 constexpr size_t kMaxNameBytes = 1024;
 constexpr int kMaxTunerTrials = 100'000;
+constexpr int kMaxPairs = 1000;
+constexpr int kMaxRuns = 1'000'000;
 constexpr int kMaxStages = 16;
 constexpr int kMaxIslands = 64;
 constexpr int kMaxProposals = 4096;
@@ -84,6 +86,7 @@ class Checker {
     if (config.has_verify()) CheckStep(config.verify(), "verify");
     if (config.has_cases()) CheckCases(config.cases());
     CheckObjectives(config);
+    if (config.has_noise()) CheckNoise(config);
     CheckLimits(config.limits(), "limits");
     CheckCount(config.tuner().trials(), kMaxTunerTrials, "tuner.trials");
     CheckBudget(config.budget());
@@ -252,6 +255,18 @@ class Checker {
       Require(metric != "feedback", field, "`feedback` is text for the model, and not a metric");
       Require(metrics.insert(metric).second, field, Quoted(metric), " is already an objective");
     }
+  }
+
+  void CheckNoise(const v1::ExperimentConfig& config) {
+    const v1::NoiseConfig& noise = config.noise();
+    Require(std::ranges::any_of(config.objectives(), &v1::Objective::noisy), "noise",
+            "no objective is noisy: add `noisy: true` to one, or remove this");
+    Require(noise.pairs() == 0 || (noise.pairs() >= 2 && noise.pairs() <= kMaxPairs), "noise.pairs",
+            "must be from 2 to ", kMaxPairs);
+    CheckCount(noise.ranking_runs(), kMaxRuns, "noise.ranking_runs");
+    CheckCount(noise.final_runs(), kMaxRuns, "noise.final_runs");
+    Require(noise.resolution() >= 0 && noise.resolution() <= 100, "noise.resolution",
+            "must be a percentage, from 0 to 100");
   }
 
   // For a Constraint or a Gate.

@@ -49,6 +49,12 @@ void FillSearch(v1::SearchConfig& search) {
   }
 }
 
+void FillNoise(v1::NoiseConfig& noise) {
+  if (noise.pairs() == 0) noise.set_pairs(2);
+  if (noise.final_runs() == 0) noise.set_final_runs(700);
+  if (!noise.has_resolution()) noise.set_resolution(0.4);
+}
+
 }  // namespace
 
 v1::ExperimentConfig WithDefaults(v1::ExperimentConfig config) {
@@ -60,6 +66,9 @@ v1::ExperimentConfig WithDefaults(v1::ExperimentConfig config) {
   if (!budget.has_candidates() && !budget.has_trials() && !budget.has_time() &&
       !budget.has_calls()) {
     budget.set_candidates(100);
+  }
+  if (std::ranges::any_of(config.objectives(), &v1::Objective::noisy)) {
+    FillNoise(*config.mutable_noise());
   }
   FillSearch(*config.mutable_search());
   if (config.prompt().tokens() == 0) config.mutable_prompt()->set_tokens(16'000);

@@ -30,9 +30,7 @@ cc_library(
     deps = [
         ":tasks",
         "//base:status_macros",
-        "//server:coordinator",
-        "//storage:store",
-        "//tuner",
+        "//tests/benchmarks:offline",
         "@conda//:absl",
         "@conda//:protobuf",
     ],
@@ -45,6 +43,7 @@ cc_library(
     deps = [
         ":search",
         ":tasks",
+        "//base:statistics",
         "//base:status_macros",
         "@conda//:absl",
     ],

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <numeric>
 #include <span>
 #include <thread>
 
@@ -11,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/statistics.h"
 #include "base/status_macros.h"
 
 namespace elcano::ablation {
@@ -18,10 +18,6 @@ namespace {
 
 // One arm's results, by task and seed.
 using ArmResults = std::span<const std::vector<SearchResult>>;
-
-double Mean(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
-}
 
 // For each seed, the mean over the tasks.
 template <typename Field>
@@ -33,12 +29,6 @@ std::vector<double> BySeed(ArmResults tasks, Field field) {
   return means;
 }
 
-// The 97.5th percentile of Student's t. From 3 degrees of freedom, its series is within 0.2%.
-double StudentT(double freedom) {
-  if (freedom < 3) return freedom == 1 ? 12.706 : 4.303;
-  return 1.96 + (2.3723 + (2.8225 + (2.5558 + 1.5895 / freedom) / freedom) / freedom) / freedom;
-}
-
 // Paired by seed, with a 95% confidence interval.
 std::string Difference(ArmResults arm, ArmResults reference, double SearchResult::* gain) {
   std::vector<double> differences = BySeed(arm, gain);
@@ -46,10 +36,8 @@ std::string Difference(ArmResults arm, ArmResults reference, double SearchResult
   const double mean = Mean(differences);
   const double count = differences.size();
   if (count == 1) return absl::StrFormat("%+.2f", mean);
-  double squares = 0;
-  for (const double difference : differences) squares += std::pow(difference - mean, 2);
   return absl::StrFormat("%+.2f ± %.2f", mean,
-                         StudentT(count - 1) * std::sqrt(squares / (count - 1) / count));
+                         StudentT(count - 1) * std::sqrt(Variance(differences) / count));
 }
 
 std::string Gains(ArmResults arm) {
@@ -73,6 +61,8 @@ std::vector<Arm> StandardArms() {
           {"no novelty weights", "search {without: NOVELTY_WEIGHTS}"},
           {"no bandit", "search {without: BANDIT}"},
           {"cells over behaviour", "search {cells: 'behaviour'}"},
+          {"no warm start", "search {without: WARM_START}"},
+          {"no allocation", "search {without: ALLOCATION}"},
           {"no tuner", "tuner {trials: 1}"}};
 }
 
@@ -89,6 +79,8 @@ absl::StatusOr<GridResults> RunGrid(const Grid& grid) {
       const SearchSettings settings = {.overrides = grid.common + " " + grid.arms[arm].overrides,
                                        .seed = static_cast<uint32_t>(grid.first_seed + seed),
                                        .trials = grid.trials,
+                                       .candidates = grid.candidates,
+                                       .cases = grid.cases,
                                        .use_test = grid.use_test};
       if (const auto result = RunSearch(problems[task], settings); result.ok()) {
         results[arm][task][seed] = *result;
@@ -112,7 +104,7 @@ std::string Report(const Grid& grid, const GridResults& results) {
   const std::string split = grid.use_test ? "test" : "validation";
   std::vector<std::string> header = {"Arm"};
   for (const Task& task : grid.tasks) header.push_back(task.name);
-  header.insert(header.end(), {"Overall", "Δ train", "Δ " + split, "Candidates", "Trials"});
+  header.insert(header.end(), {"Overall", "Δ train", "Δ " + split, "Candidates", "Trials", "Runs"});
   std::string table = Row(header) + Row(std::vector<std::string>(header.size(), "---"));
 
   int unreadable = 0, non_finite = 0;
@@ -130,16 +122,20 @@ std::string Report(const Grid& grid, const GridResults& results) {
     for (const auto gain : {&SearchResult::train_gain, &SearchResult::held_out_gain}) {
       cells.push_back(i == 0 ? "" : Difference(arm, results[0], gain));
     }
-    for (const auto count : {&SearchResult::candidates, &SearchResult::trials}) {
+    for (const auto count :
+         {&SearchResult::candidates, &SearchResult::trials, &SearchResult::runs}) {
       cells.push_back(absl::StrFormat("%.1f", Mean(BySeed(arm, count))));
     }
     table += Row(cells);
   }
   return absl::StrFormat(
-      "The winner's gain in percent, train / %s: means over %d seeds from %d, at %d trials.\n"
+      "The winner's gain in percent, train / %s: means over %d seeds from %d, at %s.\n"
       "Δ is the overall difference from the first arm, paired by seed, with its 95%% interval.\n\n"
       "%s\nFailed jobs: %d unreadable, %d not finite.\n",
-      split, grid.seeds, grid.first_seed, grid.trials, table, unreadable, non_finite);
+      split, grid.seeds, grid.first_seed,
+      grid.candidates > 0 ? absl::StrCat(grid.candidates, " candidates")
+                          : absl::StrCat(grid.trials, " trials"),
+      table, unreadable, non_finite);
 }
 
 }  // namespace elcano::ablation

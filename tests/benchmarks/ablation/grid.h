@@ -30,7 +30,10 @@ struct Grid {
   std::vector<Task> tasks = AllTasks();
   int seeds = 20;
   uint32_t first_seed = 0;
+  // These four are as in SearchSettings.
   int trials = 600;
+  int candidates = 0;
+  int cases = 1;
   bool use_test = false;
   // The results do not depend on it.
   int threads = 1;

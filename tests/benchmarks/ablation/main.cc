@@ -15,13 +15,17 @@ int main(int argc, char** argv) {
   for (const Task& task : grid.tasks) tasks.push_back(task.name);
   std::string split = "validation";
 
-  CLI::App app("Compares settings of the search at equal trials, and prints a Markdown table.");
+  CLI::App app("Compares settings of the search at an equal budget, and prints a Markdown table.");
   app.option_defaults()->always_capture_default();
   app.add_option("--seeds", grid.seeds, "Searches for each arm and task")
       ->check(CLI::Range(1, 10'000));
   app.add_option("--first-seed", grid.first_seed, "The seeds count up from this");
   app.add_option("--trials", grid.trials, "The budget of a search")
       ->check(CLI::Range(1, 1'000'000));
+  app.add_option("--candidates", grid.candidates, "A budget in place of --trials")
+      ->check(CLI::Range(0, 100'000));
+  app.add_option("--cases", grid.cases, "Train cases")
+      ->check(CLI::Range(1, elcano::ablation::kMostTrainCases));
   app.add_option("--threads", grid.threads, "Searches at once")->check(CLI::Range(1, 1024));
   app.add_option("--tasks", tasks, "Separated by commas")
       ->delimiter(',')

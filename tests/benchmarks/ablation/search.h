@@ -11,12 +11,14 @@
 
 namespace elcano::ablation {
 
+inline constexpr int kMostTrainCases = 16;
+
 // A task with its cases, which are the same in every search.
 struct Problem {
   explicit Problem(Task task);
 
   Task task;
-  // `train`, `validation` and `test`.
+  // `train0` and on, `validation` and `test`.
   std::map<std::string, Case> cases;
 };
 
@@ -24,7 +26,10 @@ struct SearchSettings {
   // A text proto, merged into the ExperimentConfig. Cases report `gain` and `behaviour`.
   std::string overrides;
   uint32_t seed = 0;
+  // The budget: candidates, unless they are 0.
   int trials = 0;
+  int candidates = 0;
+  int cases = 1;
   // Otherwise the test case never runs, and the validation case is the one held out.
   bool use_test = false;
 };
@@ -35,6 +40,7 @@ struct SearchResult {
   double held_out_gain = 0;
   int candidates = 0;
   int trials = 0;
+  int runs = 0;
   // Jobs that the interpreter could not read, and jobs with a result that was not finite.
   int unreadable = 0;
   int non_finite = 0;

@@ -50,3 +50,30 @@ cc_binary(
         "@conda//:absl",
     ],
 )
+
+cc_library(
+    name = "reports",
+    srcs = [
+        "comparison.cc",
+        "inheritance.cc",
+    ],
+    hdrs = [
+        "comparison.h",
+        "inheritance.h",
+    ],
+    deps = [
+        ":studies",
+        "//base:statistics",
+        "@conda//:absl",
+    ],
+)
+
+cc_binary(
+    name = "tuner",
+    srcs = ["main.cc"],
+    deps = [
+        ":reports",
+        "//base:statistics",
+        "@conda//:absl",
+    ],
+)

@@ -33,7 +33,7 @@ Suggestion AskChance(const tuner::Study& study) {
   return {point};
 }
 
-std::vector<Milestone> RunStudy(const Problem& problem, tuner::Study study, int pending,
+std::vector<Milestone> RunStudy(const Problem& problem, tuner::Study& study, int pending,
                                 const Contender& contender) {
   study.space = problem.space;
   Random noise(study.seed);

@@ -31,8 +31,9 @@ struct Milestone {
   double cpu_seconds = 0;
 };
 
-// Spends the study's budget, with up to `pending` trials running. Gives a milestone for each trial.
-std::vector<Milestone> RunStudy(const Problem& problem, tuner::Study study, int pending,
+// Spends a new study's budget, with up to `pending` trials running. Gives a milestone for each
+// trial.
+std::vector<Milestone> RunStudy(const Problem& problem, tuner::Study& study, int pending,
                                 const Contender& contender);
 
 }  // namespace elcano::tuner_benchmark

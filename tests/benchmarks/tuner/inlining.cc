@@ -14,9 +14,10 @@ namespace {
 using Kind = tuner::Dimension::Kind;
 
 // base_threshold, branch_penalty, local_credit and shared_credit.
-constexpr std::array<tuner::Dimension, 4> kKnobs = {
-    {{Kind::kInt, -10, 30, 5}, {Kind::kInt, -10, 30, 0}, {Kind::kFloat, 0, 1.5, 0},
-     {Kind::kFloat, 0, 1.5, 0}}};
+constexpr std::array<tuner::Dimension, 4> kKnobs = {{{Kind::kInt, -10, 30, 5},
+                                                     {Kind::kInt, -10, 30, 0},
+                                                     {Kind::kFloat, 0, 1.5, 0},
+                                                     {Kind::kFloat, 0, 1.5, 0}}};
 
 struct Recorded {
   double score;

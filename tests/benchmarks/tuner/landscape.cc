@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include "tuner/space.h"
 
@@ -18,8 +17,8 @@ constexpr double kCliffDistance = 0.06;
 constexpr double kNear = 0.15;
 
 constexpr Dimension kMixedKnobs[] = {
-    {Kind::kFloat, -2, 3},  {Kind::kInt, 0, 200},  {Kind::kChoice, 0, 3}, {Kind::kLog, 1e-3, 10},
-    {Kind::kBool, 0, 1},    {Kind::kInt, 1, 9},    {Kind::kFloat, 0, 1}};
+    {Kind::kFloat, -2, 3}, {Kind::kInt, 0, 200}, {Kind::kChoice, 0, 3}, {Kind::kLog, 1e-3, 10},
+    {Kind::kBool, 0, 1},   {Kind::kInt, 1, 9},   {Kind::kFloat, 0, 1}};
 
 double Dot(const Offset& a, const Offset& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -52,7 +51,7 @@ Landscape::Landscape(const Recipe& recipe, Random& random) : recipe(recipe), act
     axes.push_back(NewAxis(space.back(), random));
   }
   std::iota(active.begin(), active.end(), 0);
-  for (int i = recipe.knobs; i > 1; --i) std::swap(active[i - 1], active[random.Index(i)]);
+  random.Shuffle(active);
   active.resize(recipe.active);
   for (int i = 0; recipe.rotated && i < recipe.active; ++i) {
     mirrors.push_back(Direction(recipe.active, random));

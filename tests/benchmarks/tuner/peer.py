@@ -4,6 +4,7 @@ usage: peer.py vizier|optuna-gp|optuna-tpe COMMAND...
 """
 
 import json
+import math
 import subprocess
 import sys
 import time
@@ -31,14 +32,24 @@ class Optuna:
         defaults: dict[str, float] = {}
         for i, (kind, low, high, default) in enumerate(space):
             if kind == "choice":
-                self.space[f"x{i}"] = kinds.CategoricalDistribution(range(int(high) + 1))
+                self.space[f"x{i}"] = kinds.CategoricalDistribution(
+                    range(int(high) + 1)
+                )
             elif kind == "int":
                 self.space[f"x{i}"] = kinds.IntDistribution(int(low), int(high))
             else:
-                self.space[f"x{i}"] = kinds.FloatDistribution(low, high, log=kind == "log")
+                self.space[f"x{i}"] = kinds.FloatDistribution(
+                    low, high, log=kind == "log"
+                )
             defaults[f"x{i}"] = default
-        sampler = optuna.samplers.GPSampler if name == "optuna-gp" else optuna.samplers.TPESampler
-        self.study = optuna.create_study(direction="maximize", sampler=sampler(seed=seed))
+        sampler = (
+            optuna.samplers.GPSampler
+            if name == "optuna-gp"
+            else optuna.samplers.TPESampler
+        )
+        self.study = optuna.create_study(
+            direction="maximize", sampler=sampler(seed=seed)
+        )
         self.study.enqueue_trial(defaults)
         self.values: list[float] = []
 
@@ -74,23 +85,39 @@ class Vizier:
         self.defaults: dict[str, float | str] = {}
         for i, (kind, low, high, default) in enumerate(space):
             if kind == "choice":
-                root.add_categorical_param(f"x{i}", [str(v) for v in range(int(high) + 1)])
+                root.add_categorical_param(
+                    f"x{i}", [str(v) for v in range(int(high) + 1)]
+                )
             elif kind == "int":
                 root.add_int_param(f"x{i}", int(low), int(high))
             else:
-                scale = pyvizier.ScaleType.LOG if kind == "log" else pyvizier.ScaleType.LINEAR
+                scale = (
+                    pyvizier.ScaleType.LOG
+                    if kind == "log"
+                    else pyvizier.ScaleType.LINEAR
+                )
                 root.add_float_param(f"x{i}", low, high, scale_type=scale)
             self.defaults[f"x{i}"] = str(int(default)) if kind == "choice" else default
         goal = pyvizier.ObjectiveMetricGoal.MAXIMIZE
-        problem.metric_information.append(pyvizier.MetricInformation("value", goal=goal))
-        # Without padding, JAX compiles the model afresh for each number of trials.
-        schedule = padding.PaddingSchedule(num_trials=padding.PaddingType.MULTIPLES_OF_10)
+        problem.metric_information.append(
+            pyvizier.MetricInformation("value", goal=goal)
+        )
+        # JAX compiles the model afresh for each number of trials, so that is padded to 30s.
+        schedule = padding.PaddingSchedule(
+            num_trials=padding.PaddingType.MULTIPLES_OF_10
+        )
+        padding._padded_dimensions = lambda sizes, kinds: tuple(
+            size if kind == padding.PaddingType.NONE else math.ceil(size / 30) * 30
+            for size, kind in zip(sizes, kinds)
+        )
         designer = gp_ucb_pe.VizierGPUCBPEBandit
         key = repr([knob[:3] for knob in space])
 
         def optimizer(converter: Any) -> Any:
             if key not in self.optimizers:
-                self.optimizers[key] = designer.default_acquisition_optimizer_factory(converter)
+                self.optimizers[key] = designer.default_acquisition_optimizer_factory(
+                    converter
+                )
             return self.optimizers[key]
 
         self.designer = designer(
@@ -117,14 +144,18 @@ class Vizier:
 
     def tell(self, number: int, value: float | None) -> None:
         if value is None:
-            self.trials[number].complete(self.vz.Measurement(), infeasibility_reason="failed")
+            self.trials[number].complete(
+                self.vz.Measurement(), infeasibility_reason="failed"
+            )
         else:
             self.trials[number].complete(self.vz.Measurement({"value": value}))
         self.told = number + 1
 
 
 def main(name: str, command: list[str]) -> int:
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as run:
         assert run.stdout is not None
         peer: Peer
         told = 0
@@ -133,7 +164,11 @@ def main(name: str, command: list[str]) -> int:
             values = study["values"]
             if not values and not study["pending"]:
                 space, seed = study["space"], study["seed"]
-                peer = Vizier(space, seed) if name == "vizier" else Optuna(space, seed, name)
+                peer = (
+                    Vizier(space, seed)
+                    if name == "vizier"
+                    else Optuna(space, seed, name)
+                )
                 told = 0
             start = time.process_time()
             for number in range(told, len(values)):

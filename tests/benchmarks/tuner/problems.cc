@@ -11,6 +11,9 @@ namespace elcano::tuner_benchmark {
 namespace {
 
 constexpr char kInlining[] = "inlining-4";
+// The deviation of a parent's optimum from its child's, and its least regret.
+constexpr double kDrift = 0.04;
+constexpr double kParentsLevel = 0.2;
 
 constexpr std::pair<const char*, Recipe> kRecipes[] = {
     {"hartmann-3", {.shape = Hartmann3, .knobs = 3}},
@@ -29,14 +32,22 @@ constexpr std::pair<const char*, Recipe> kRecipes[] = {
     {"noisy-4", {.shape = Thresholds, .knobs = 4, .noise = 0.1}},
     {"noisy-8", {.shape = Ellipsoid, .knobs = 8, .mixed = true, .noise = 0.05}}};
 
-Problem ProblemOf(const Recipe& recipe, bool good_defaults, Random& random) {
-  const Landscape landscape(recipe, random);
+Problem ProblemOf(const Recipe& recipe, bool good_defaults, Kin kin, Random& random) {
+  Landscape landscape(recipe, random);
   const tuner::Point defaults = landscape.Draw(good_defaults, random);
   Problem problem = {.space = landscape.space, .noise = recipe.noise};
   for (size_t i = 0; i < defaults.size(); ++i) problem.space[i].default_value = defaults[i];
-  problem.regret = [landscape, unit = *landscape.Cost(defaults)](const tuner::Point& point) {
+  const double unit = landscape.Cost(defaults).value_or(1);
+  if (kin == Kin::kMisleadingParent) landscape = Landscape(recipe, random);
+  if (kin != Kin::kSelf) {
+    for (Landscape::Axis& axis : landscape.axes) axis.optimum += kDrift * random.Normal();
+    tuner::Dimension& lacked = problem.space[random.Index(defaults.size())];
+    lacked.low = lacked.high = lacked.default_value;
+  }
+  problem.regret = [landscape, unit,
+                    level = kin == Kin::kSelf ? 0 : kParentsLevel](const tuner::Point& point) {
     std::optional<double> cost = landscape.Cost(point);
-    if (cost) *cost /= unit;
+    if (cost) *cost = *cost / unit + level;
     return cost;
   };
   return problem;
@@ -50,17 +61,16 @@ std::vector<std::string> FinalNames() {
   return names;
 }
 
-Problem FinalProblem(const std::string& name, uint64_t seed) {
+Problem FinalProblem(const std::string& name, uint64_t seed, Kin kin) {
   if (name == kInlining) return InliningProblem(seed);
-  const auto* const found = std::ranges::find(kRecipes, name, [](const auto& item) {
-    return std::string(item.first);
-  });
+  const auto* const found =
+      std::ranges::find(kRecipes, name, [](const auto& item) { return std::string(item.first); });
   const uint64_t place = found - kRecipes;
   Random random = Random::For({place, seed});
-  return ProblemOf(found->second, /*good_defaults=*/(place + seed) % 2 == 0, random);
+  return ProblemOf(found->second, /*good_defaults=*/(place + seed) % 2 == 0, kin, random);
 }
 
-Problem DevelopmentProblem(uint64_t seed) {
+Problem DevelopmentProblem(uint64_t seed, Kin kin) {
   Random random = Random::For({seed});
   Recipe recipe = {.shape = DevelopmentShape(random),
                    .knobs = static_cast<int>(3 * std::pow(31.0 / 3, std::pow(random.Unit(), 1.2)))};
@@ -72,7 +82,7 @@ Problem DevelopmentProblem(uint64_t seed) {
   if (random.Chance(0.2)) recipe.step = 0.05 + 0.12 * random.Unit();
   if (random.Chance(0.15)) recipe.cliffs = 1 + random.Chance(0.4);
   if (random.Chance(0.15)) recipe.noise = 0.02 + 0.1 * random.Unit();
-  return ProblemOf(recipe, /*good_defaults=*/seed % 2 == 0, random);
+  return ProblemOf(recipe, /*good_defaults=*/seed % 2 == 0, kin, random);
 }
 
 }  // namespace elcano::tuner_benchmark

@@ -20,15 +20,24 @@ struct Problem {
   double noise = 0;
 };
 
+// Problems with the same knobs, and regrets in the same units.
+enum class Kin {
+  kSelf,
+  // Its optimum lies a little way off, its scores are all worse, and it lacks one knob.
+  kParent,
+  // Its optimum lies anywhere.
+  kMisleadingParent,
+};
+
 // The problems on which the tuners are compared.
 std::vector<std::string> FinalNames();
 
 // Each seed moves the optimum. The defaults lie near it, or for every other seed anywhere. A change
-// to these problems outdates the peers' stored regrets.
-Problem FinalProblem(const std::string& name, uint64_t seed);
+// to these problems outdates the peers' stored regrets. The recorded one has no kin but itself.
+Problem FinalProblem(const std::string& name, uint64_t seed, Kin kin = Kin::kSelf);
 
 // One of an endless family that shares no function with the final problems.
-Problem DevelopmentProblem(uint64_t seed);
+Problem DevelopmentProblem(uint64_t seed, Kin kin = Kin::kSelf);
 
 }  // namespace elcano::tuner_benchmark
 

@@ -12,10 +12,9 @@
 namespace elcano::tuner_benchmark {
 
 Regrets Measure(const Cell& cell, const Contender& contender) {
+  tuner::Study study = {.budget = cell.budget, .seed = static_cast<uint64_t>(cell.seed)};
   const std::vector<Milestone> milestones =
-      RunStudy(FinalProblem(cell.problem, cell.seed),
-               {.budget = cell.budget, .seed = static_cast<uint64_t>(cell.seed)}, cell.pending,
-               contender);
+      RunStudy(FinalProblem(cell.problem, cell.seed), study, cell.pending, contender);
   Regrets regrets;
   int first = 0;
   for (const int budget : kBudgets) {

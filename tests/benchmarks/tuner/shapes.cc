@@ -56,9 +56,8 @@ double Wedges(const Offset& z) {
 }
 
 double Powers(const Offset& z) {
-  return std::sqrt(Sum(z, [](double x, double place) {
-    return std::pow(std::abs(4 * x), 2 + 2 * place);
-  }));
+  return std::sqrt(
+      Sum(z, [](double x, double place) { return std::pow(std::abs(4 * x), 2 + 2 * place); }));
 }
 
 double Lopsided(const Offset& z) {
@@ -77,7 +76,8 @@ double Ripples(const Offset& z) {
 double Well(const Offset& z) { return 1 - std::exp(-14 * Sphere(z) / std::sqrt(z.size())); }
 
 double Dips(const Offset& z) {
-  return Sum(z, [](double x, double place) { return (1 - std::exp(-20 * x * x)) / (1 + 4 * place); });
+  return Sum(z,
+             [](double x, double place) { return (1 - std::exp(-20 * x * x)) / (1 + 4 * place); });
 }
 
 double Valley(const Offset& z) {
@@ -102,9 +102,7 @@ double Peaks(const Offset& z) {
   return 1 - depth;
 }
 
-double Worst(const Offset& z) {
-  return std::abs(std::ranges::max(z, {}, Square)) + 0.1 * Cone(z);
-}
+double Worst(const Offset& z) { return std::abs(std::ranges::max(z, {}, Square)) + 0.1 * Cone(z); }
 
 }  // namespace
 

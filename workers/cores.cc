@@ -1,0 +1,102 @@
+#include "workers/cores.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "absl/strings/str_cat.h"
+#include "base/cancellation.h"
+#include "base/status_macros.h"
+
+namespace elcano {
+namespace {
+
+constexpr absl::Duration kPoll = absl::Milliseconds(5);
+// Each core has a second byte here, which a job holds while it waits. Otherwise jobs that share
+// could overlap for ever, and keep out one that must be alone.
+constexpr int kQueue = CPU_SETSIZE;
+
+// False if another holds it.
+absl::StatusOr<bool> Lock(const Descriptor& file, int16_t type, int byte) {
+  flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  if (fcntl(file.get(), F_OFD_SETLK, &range) == 0) return true;
+  if (errno == EAGAIN) return false;
+  return absl::ErrnoToStatus(errno, "cannot claim a processor core");
+}
+
+}  // namespace
+
+Cores::Claim::~Claim() {
+  if (unpinned_ != nullptr) sched_setaffinity(0, sizeof *unpinned_, unpinned_);
+}
+
+Cores::Cores(fs::path file) : file_(std::move(file)) {
+  sched_getaffinity(0, sizeof allowed_, &allowed_);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed_)) continue;
+    int id = cpu;
+    std::ifstream(
+        absl::StrCat("/sys/devices/system/cpu/cpu", cpu, "/topology/thread_siblings_list")) >>
+        id;
+    auto core = std::ranges::find(cores_, id, &Core::id);
+    if (core == cores_.end()) core = cores_.insert(core, {id});
+    CPU_SET(cpu, &core->threads);
+  }
+}
+
+fs::path Cores::DefaultFile() {
+  std::error_code error;
+  return fs::temp_directory_path(error) / absl::StrCat("elcano-cores-", getuid());
+}
+
+absl::StatusOr<std::unique_ptr<Cores::Claim>> Cores::Share(const std::stop_token& stop) const {
+  return Take(cores_.size(), /*alone=*/false, stop);
+}
+
+absl::StatusOr<std::unique_ptr<Cores::Claim>> Cores::Reserve(int count,
+                                                             const std::stop_token& stop) const {
+  return Take(std::min<size_t>(std::max(count, 1), cores_.size()), /*alone=*/true, stop);
+}
+
+absl::StatusOr<std::unique_ptr<Cores::Claim>> Cores::Take(size_t count, bool alone,
+                                                          const std::stop_token& stop) const {
+  auto claim = std::make_unique<Claim>(
+      Descriptor(open(file_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)));
+  const Descriptor& file = claim->file_;
+  if (!file.valid()) return absl::ErrnoToStatus(errno, "cannot open " + file_.native());
+  const int16_t type = alone ? F_WRLCK : F_RDLCK;
+  // All take these in the same order, so none waits for one that waits for it.
+  for (const Core& core : cores_) {
+    while (true) {
+      ASSIGN_OR_RETURN(const bool locked, Lock(file, type, kQueue + core.id));
+      if (locked) break;
+      if (!SleepUnlessStopped(kPoll, stop)) return absl::CancelledError();
+    }
+  }
+  std::vector<Core> wanted = cores_;
+  cpu_set_t taken = {};
+  // From the last, as the system does more of its own work on the first.
+  for (size_t i = wanted.size(); count > 0;) {
+    if (i == 0) {
+      if (!SleepUnlessStopped(kPoll, stop)) return absl::CancelledError();
+      i = wanted.size();
+    }
+    ASSIGN_OR_RETURN(const bool locked, Lock(file, type, wanted[--i].id));
+    if (!locked) continue;
+    CPU_OR(&taken, &taken, &wanted[i].threads);
+    wanted.erase(wanted.begin() + static_cast<int>(i));
+    --count;
+  }
+  for (const Core& core : cores_) RETURN_IF_ERROR(Lock(file, F_UNLCK, kQueue + core.id).status());
+  if (!alone) return claim;
+  if (sched_setaffinity(0, sizeof taken, &taken) != 0) {
+    return absl::ErrnoToStatus(errno, "cannot pin a job to its cores");
+  }
+  claim->unpinned_ = &allowed_;
+  return claim;
+}
+
+}  // namespace elcano
