@@ -11,8 +11,9 @@ namespace {
 
 // One trial says nothing of what the knobs can do.
 constexpr size_t kLeastTrials = 2;
-// Tuning seldom gains more than this many times the range of the scores that it has seen.
-constexpr double kReach = 2;
+// Tuning seldom gains more than this many times the range of the scores that it has seen, divided
+// by their number.
+constexpr double kReach = 10;
 // The trials in a row that may bring no gain.
 constexpr int kPatienceAhead = 4;
 constexpr int kPatienceLevel = 3;
@@ -61,7 +62,7 @@ bool DeservesTrial(const Context& context, const v1::Candidate& candidate, const
   const std::vector<double> merits = MeritsOf(context, trials);
   if (merits.size() >= kLeastTrials) {
     const auto [worst, best] = std::ranges::minmax(merits);
-    if (bar - best > kReach * (best - worst)) return false;
+    if (bar - best > kReach * (best - worst) / merits.size()) return false;
   }
   // One that has only missed constraints is judged by what it would score.
   if (!candidate.has_score() && !merits.empty()) merit = std::ranges::max(merits);

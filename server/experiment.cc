@@ -52,7 +52,9 @@ int MostAhead(const Context& context, int slots) {
 int JobsAtOnce(const Context& context) {
   if (!context.config.cascade().empty()) return context.config.cascade(0).cases_size();
   const int cases = context.cases.train_size();
-  return Uses(context.config, v1::SearchConfig::RACING) ? (cases + 2) / 3 : cases;
+  return Uses(context.config, v1::SearchConfig::RACING)
+             ? std::max((cases + 2) / 3, std::min(cases, 2))
+             : cases;
 }
 
 bool IsReplaying(const Context& context) {

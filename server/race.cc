@@ -164,12 +164,11 @@ std::shared_ptr<const Finisher> Races::RivalOf(const v1::Candidate& candidate,
   if (candidate.has_score()) return BestOf(candidate.id());
   // These are wanted for more than their scores.
   if (context_.config.objectives_size() > 1 || candidate.parent_ids().empty() ||
-      IsFresh(candidate) || context_.cases.train_size() < kLeastCasesForFirstScore ||
-      leaders.empty()) {
+      IsFresh(candidate) || context_.cases.train_size() < kLeastCasesForFirstScore) {
     return nullptr;
   }
   const auto merit = [](const auto& one) { return one == nullptr ? -HUGE_VAL : one->merit; };
-  const auto finalist = BestOf(leaders[std::min(leaders.size(), kFinalists) - 1].id);
+  const auto finalist = leaders.size() < kFinalists ? nullptr : BestOf(leaders[kFinalists - 1].id);
   const auto bar = std::ranges::max(finalist, FinisherOf(0, 0), {}, merit);
   const int parent = candidate.parent_ids(0);
   return parent >= 0 && parent < candidate.id() ? std::ranges::min(bar, BestOf(parent), {}, merit)

@@ -14,18 +14,21 @@ namespace {
 // These bound the model's cubic cost.
 constexpr size_t kMaxPending = 64;
 constexpr size_t kMaxFailures = 32;
-// A pending trial enters the model this many deviations below its predicted mean. At the mean
-// itself, later suggestions would crowd up the slope beside it.
-constexpr double kPendingPessimism = 0.24;
-constexpr double kFailurePessimism = 0.34;
-constexpr double kLeastCorrelation = 0.6;
-constexpr double kModels = 1;
+// A pending trial is expected to bring this share of the gain that is predicted for it.
+constexpr double kHope = 0.5;
+// Pending and failed trials enter the model of scores this many deviations lower still, which keeps
+// later ones from crowding beside them.
+constexpr double kPendingPessimism = 0.2;
+constexpr double kFailurePessimism = 0.35;
+// The chance of success counts at this power, and is that of a label above this bar.
+constexpr double kCaution = 1.2;
+constexpr double kSuccessBar = 0.15;
+// From this many trials on, two fits stand in for all that are plausible. Their priors are moved in
+// opposite directions, by this deviation.
+constexpr size_t kTrialsForTwoFits = 10;
 constexpr double kScatter = 0.7;
-constexpr double kBoldGrowth = 0.25;
-constexpr double kBoldPower = 0.7;
-constexpr double kBoldLast = 1.1;
-constexpr double kCaution = 0.92;
-constexpr double kSuccessBar = 0;
+// Ancestors whose scores seem less correlated with the study's than this are ignored.
+constexpr double kLeastCorrelation = 0.6;
 
 // Far below zero the normal distribution's terms cancel and underflow, and their series take over.
 constexpr double kTail = -25;
@@ -68,25 +71,49 @@ Belief BeliefOf(const Study& study, const TrainingSet& scores, const Fit& fit) {
   for (size_t i = 0; i < scores.positions.size() && scores.generations[i] == 0; ++i) {
     belief.best = std::max(belief.best, belief.model.Predict(scores.positions[i]).mean);
   }
-  const auto guess = [&](const Point& point, double pessimism) {
-    const Position position = ToUnit(study.space, point);
-    const Prediction prediction = belief.model.Predict(position);
-    belief.model.Observe(position,
-                         std::min(prediction.mean, belief.best) - pessimism * prediction.deviation);
-  };
   const auto failed = [](const Observation& trial) { return !trial.value; };
   for (const Observation& trial : study.history | std::views::reverse | std::views::filter(failed) |
                                       std::views::take(kMaxFailures)) {
-    guess(trial.point, kFailurePessimism);
+    const Position position = ToUnit(study.space, trial.point);
+    const Prediction guess = belief.model.Predict(position);
+    belief.model.Observe(position,
+                         std::min(guess.mean, belief.best) - kFailurePessimism * guess.deviation);
   }
   for (const Point& point : study.pending | std::views::reverse | std::views::take(kMaxPending)) {
-    guess(point, kPendingPessimism);
+    const Position position = ToUnit(study.space, point);
+    const Prediction guess = belief.model.Predict(position);
+    const double hope = std::min(guess.mean, std::lerp(belief.best, guess.mean, kHope));
+    belief.model.Observe(position, hope - kPendingPessimism * guess.deviation);
+    belief.best = std::max(belief.best, hope);
   }
   return belief;
 }
 
+std::vector<Belief> BeliefsOf(const Study& study, const TrainingSet& scores, Random& random) {
+  const Likelihood likelihood(scores);
+  std::vector<double> peak(likelihood.size());
+  const bool two = study.history.size() >= kTrialsForTwoFits;
+  for (double& x : peak) x = two ? kScatter * random.Normal() : 0;
+  const Fit fit = likelihood.Maximize(peak);
+  if (scores.generations.back() > 0 && fit.kernel.correlation < kLeastCorrelation) {
+    const std::optional<TrainingSet> own =
+        ScoresOf({.space = study.space, .history = study.history});
+    if (own) return BeliefsOf(study, *own, random);
+  }
+  std::vector<Belief> beliefs = {BeliefOf(study, scores, fit)};
+  for (double& x : peak) x = -x;
+  if (two) beliefs.push_back(BeliefOf(study, scores, likelihood.Maximize(peak)));
+  return beliefs;
+}
+
+// Expected improvement looks one trial ahead. With more to come, doubt is worth more.
+double Boldness(const Study& study) {
+  const double left = study.budget - 1.0 - study.history.size() - study.pending.size();
+  return 1.1 + 0.27 * std::log1p(std::max(left, 0.0) / std::pow(study.space.size(), 0.8));
+}
+
 // ln(e^a + e^b)
-void AddInLogs(ValueAndGradient& a, const ValueAndGradient& b) {
+ValueAndGradient SumInLogs(ValueAndGradient a, const ValueAndGradient& b) {
   const double sum =
       std::max(a.value, b.value) + std::log1p(std::exp(-std::abs(a.value - b.value)));
   const double share = std::exp(b.value - sum);
@@ -94,6 +121,7 @@ void AddInLogs(ValueAndGradient& a, const ValueAndGradient& b) {
     a.gradient[i] = std::lerp(a.gradient[i], b.gradient[i], share);
   }
   a.value = sum;
+  return a;
 }
 
 }  // namespace
@@ -109,39 +137,19 @@ ValueAndGradient LogExpectedImprovement(const Prediction& prediction, double bes
 }
 
 Acquisition ImprovementAcquisition(const Study& study, const TrainingSet& scores, Random& random) {
-  const Likelihood likelihood(scores);
-  if (scores.generations.back() > 0 && kLeastCorrelation > 0) {
-    Study alone = study;
-    alone.ancestors.clear();
-    const std::optional<TrainingSet> own = ScoresOf(alone);
-    if (own && likelihood.Maximize(std::vector<double>(likelihood.size())).kernel.correlation <
-                   kLeastCorrelation) {
-      return ImprovementAcquisition(alone, *own, random);
-    }
-  }
-  std::vector<Belief> beliefs;
-  std::vector<double> peak(likelihood.size());
-  for (int i = 0; i < kModels; ++i) {
-    for (double& x : peak) x = kModels < 2 ? 0 : i % 2 == 0 ? kScatter * random.Normal() : -x;
-    beliefs.push_back(BeliefOf(study, scores, likelihood.Maximize(peak)));
-  }
   std::optional<GaussianProcess> success;
   if (const std::optional<TrainingSet> labels = SuccessesOf(study)) {
-    success.emplace(*labels, Likelihood(*labels).Maximize(std::vector<double>(peak.size())));
+    success.emplace(*labels, Likelihood(*labels).Maximize());
   }
-  const double left =
-      std::max(study.budget - 1.0 - study.history.size() - study.pending.size(), 0.0);
-  const double boldness =
-      kBoldLast + kBoldGrowth * std::log1p(left / std::pow(study.space.size(), kBoldPower));
-  return [beliefs = std::move(beliefs), success = std::move(success), boldness](
-             const Position& position, bool with_gradient) {
+  return [beliefs = BeliefsOf(study, scores, random), success = std::move(success),
+          boldness = Boldness(study)](const Position& position, bool with_gradient) {
     std::optional<ValueAndGradient> worth;
     for (const auto& [model, best] : beliefs) {
       Prediction prediction = model.Predict(position, with_gradient);
       prediction.deviation *= boldness;
       for (double& slope : prediction.deviation_slopes) slope *= boldness;
-      ValueAndGradient one = LogExpectedImprovement(prediction, best);
-      worth ? AddInLogs(*worth, one) : void(worth = std::move(one));
+      const ValueAndGradient one = LogExpectedImprovement(prediction, best);
+      worth = worth ? SumInLogs(*std::move(worth), one) : one;
     }
     if (success) {
       const ValueAndGradient chance =

@@ -35,7 +35,8 @@ GaussianProcess::GaussianProcess(const TrainingSet& data, const Fit& fit)
   const std::vector<double>& values = data.targets[fit.warp].values;
   mean_value_ = Head(values, values.size()).mean();
   for (size_t i = 0; i < values.size(); ++i) {
-    Add(data.positions[i], data.generations[i], TargetOf(values[i]));
+    Add(data.positions[i], data.generations[i], TargetOf(values[i]),
+        data.generations[i] == 0 ? kernel_.noise : kernel_.inherited_noise);
   }
   weights_ = SolveBackwards(factor_, residuals_);
 }
@@ -74,7 +75,7 @@ Prediction GaussianProcess::Predict(const Position& position, bool with_slopes) 
 }
 
 void GaussianProcess::Observe(const Position& position, double target) {
-  Add(position, /*generation=*/0, target);
+  Add(position, /*generation=*/0, target, kJitter);
   weights_ = SolveBackwards(factor_, residuals_);
 }
 
@@ -112,13 +113,12 @@ GaussianProcess::Projection GaussianProcess::Project(const Position& position,
   return projection;
 }
 
-void GaussianProcess::Add(const Position& position, int generation, double target) {
+void GaussianProcess::Add(const Position& position, int generation, double target, double noise) {
   Projection projection = Project(position, generation);
   const size_t n = generations_.size();
   std::vector<double>& row = projection.whitened;
   const double diagonal =
-      std::sqrt(std::max(projection.prior_variance - Head(row, n).squaredNorm(), 0.0) +
-                (generation == 0 ? kernel_.noise : kernel_.inherited_noise));
+      std::sqrt(std::max(projection.prior_variance - Head(row, n).squaredNorm(), 0.0) + noise);
   residuals_.push_back((target - projection.prior_mean - Head(row, n).dot(Head(residuals_, n))) /
                        diagonal);
   row.push_back(diagonal);

@@ -25,12 +25,11 @@ class GaussianProcess {
 
   Prediction Predict(const Position& position, bool with_slopes = false) const;
 
-  // Adds a trial of the study's own.
+  // Adds a trial of the study's own, as if it had no noise.
   void Observe(const Position& position, double target);
 
   // What a value of the chosen warp is in the kernel's units.
   double TargetOf(double value) const { return scale_ * (value - mean_value_); }
-  double noise() const { return kernel_.noise; }
 
  private:
   struct Projection {
@@ -45,7 +44,7 @@ class GaussianProcess {
   };
 
   Projection Project(const Position& position, int generation) const;
-  void Add(const Position& position, int generation, double target);
+  void Add(const Position& position, int generation, double target, double noise);
 
   std::vector<Axis> axes_;
   Kernel kernel_;

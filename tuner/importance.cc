@@ -28,8 +28,7 @@ std::vector<double> Importance(const Study& study) {
   }
   const std::optional<TrainingSet> data = ScoresOf(few);
   if (!data) return {};
-  const Likelihood likelihood(*data);
-  const GaussianProcess model(*data, likelihood.Maximize(std::vector<double>(likelihood.size())));
+  const GaussianProcess model(*data, Likelihood(*data).Maximize());
 
   // How far a trial's prediction moves when one knob takes its value in another trial.
   const std::vector<Position>& trials = data->positions;

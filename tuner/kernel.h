@@ -27,14 +27,14 @@ struct AxisTerms {
   double parabola = 0;
 };
 
-// A change of category counts as a step of this squared length.
+// What a change of category counts as: a squared gap, a curve's variance, and a descent.
 inline constexpr double kSwitchGap = 0.11;
-inline constexpr double kSwitchCurve = 1.3;
-inline constexpr double kSwitchHill = 0.029;
+inline constexpr double kSwitchCurve = 1.4;
+inline constexpr double kSwitchHill = 0.03;
 // Curves are uncorrelated beyond this distance.
-inline constexpr double kCurveReach = 0.89;
+inline constexpr double kCurveReach = 0.95;
 // The variance of a parabola's slope at the center, relative to that of its curvature.
-inline constexpr double kTilt = 0.5;
+inline constexpr double kTilt = 0.45;
 
 inline AxisTerms TermsOf(const Axis& axis, double a, double b) {
   if (axis.categorical) return {a == b ? 0 : kSwitchGap, a == b ? kSwitchCurve : 0, 0};
@@ -58,6 +58,8 @@ inline double Descent(const Axis& axis, double a) {
   return (a - axis.center) * (a - axis.center);
 }
 
+// On the diagonal, this keeps the covariance positive definite even if positions coincide.
+inline constexpr double kJitter = 1e-7;
 // Each generation's scores have an unknown level, of this variance.
 inline constexpr double kLevelVariance = 100;
 

@@ -12,34 +12,8 @@ using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr double kHillPeak = 1.8;
-constexpr double kHillDev = 0.84;
-constexpr double kParabolaPeak = 1.6;
-constexpr double kParabolaDev = 1.4;
-constexpr double kCurvePeak = -1;
-constexpr double kCurveDev = 1.1;
-constexpr double kSurfacePeak = 0.15;
-constexpr double kSurfaceDev = 1.1;
-constexpr double kSharpPeak = 1.9;
-constexpr double kSharpDev = 1.3;
-constexpr double kNoisePeak = -7.7;
-constexpr double kNoiseDev = 2.3;
-constexpr double kInhNoisePeak = -6;
-constexpr double kInhNoiseDev = 2;
-constexpr double kKinPeak = 2;
-constexpr double kKinDev = 2;
-constexpr double kRelevanceDev = 0.71;
-// A knob that matters twice as much has a lengthscale that is shorter by this power of two,
-// squared.
-constexpr double kLengthPower = 1.1;
-constexpr double kIterations = 20;
-constexpr double kInertTail = 0.3;
-constexpr double kReach = 4;
-// On the diagonal, this keeps the covariance positive definite even if positions coincide.
-constexpr double kJitter = 1e-7;
-
-// The hyperparameters: logarithms, of these and then of each knob's relevance. kKinship is the odds
-// of the correlation between generations.
+// The hyperparameters are logarithms: of these, and then of each knob's relevance. kKinship is the
+// odds of the correlation between generations.
 enum : int {
   kHill,
   kParabola,
@@ -52,18 +26,24 @@ enum : int {
   kShared
 };
 
+// A normal distribution. All of the tuner's constants were fitted on the benchmark's development
+// problems.
 struct Prior {
   double peak;
   double deviation;
 };
 
-Prior PriorOf(size_t i) {
-  const Prior kPriors[] = {{kHillPeak, kHillDev},         {kParabolaPeak, kParabolaDev},
-                           {kCurvePeak, kCurveDev},       {kSurfacePeak, kSurfaceDev},
-                           {kSharpPeak, kSharpDev},       {kNoisePeak, kNoiseDev},
-                           {kInhNoisePeak, kInhNoiseDev}, {kKinPeak, kKinDev}};
-  return i < kShared ? kPriors[i] : Prior{0, kRelevanceDev};
-}
+// Noise is learned even for exact scores, where it absorbs steps.
+constexpr Prior kPriors[kShared] = {{1.75, 0.9}, {1.8, 1.35}, {-1, 1.2},   {0.2, 1.2},
+                                    {1.8, 1.45}, {-8.2, 2.2}, {-6.5, 2.2}, {2, 2.2}};
+constexpr Prior kRelevance = {0, 0.65};
+constexpr double kInertTail = 0.18;
+// A knob's inverse squared lengthscale is this power of its relevance.
+constexpr double kLengthPower = 1.15;
+// How many deviations a fit may move a hyperparameter.
+constexpr double kReach = 4;
+
+Prior PriorOf(size_t i) { return i < kShared ? kPriors[i] : kRelevance; }
 
 // Many knobs do nothing at all, so relevance has a long lower tail.
 double Skew(double z) { return z < 0 ? z - kInertTail * z * z : z; }
@@ -81,7 +61,7 @@ Kernel KernelOf(const std::vector<double>& hyperparameters) {
   const double hill = size(kHill) / std::sqrt(axes), parabola = size(kParabola) / axes,
                curve = size(kCurve) / axes, sharpness = size(kSharpness) / axes;
   for (size_t i = kShared; i < hyperparameters.size(); ++i) {
-    const double relevance = std::exp(kRelevanceDev * Skew(hyperparameters[i]));
+    const double relevance = std::exp(kRelevance.deviation * Skew(hyperparameters[i]));
     kernel.steepness.push_back(hill * relevance);
     kernel.parabola_variance.push_back(parabola * relevance * relevance);
     kernel.curve_variance.push_back(curve * relevance * relevance);
@@ -252,7 +232,7 @@ Fit Likelihood::Maximize(const std::vector<double>& peak) const {
                               .high = std::vector<double>(size(), kReach),
                               .first_step = 0.4,
                               .tolerance = 0.03,
-                              .iterations = static_cast<int>(kIterations)});
+                              .iterations = 20});
   return best;
 }
 

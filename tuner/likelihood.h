@@ -5,7 +5,6 @@
 #include <memory>
 #include <vector>
 
-#include "base/random.h"
 #include "tuner/kernel.h"
 #include "tuner/rprop.h"
 #include "tuner/training_set.h"
@@ -30,7 +29,8 @@ class Likelihood {
   // The log marginal likelihood, up to a constant, under the best warp and scale.
   ValueAndGradient At(const std::vector<double>& hyperparameters, Fit& fit) const;
 
-  // The likeliest fit, if the prior's peak were at `peak`.
+  // The likeliest fit. With `peak`, as if the prior's peak were there.
+  Fit Maximize() const { return Maximize(std::vector<double>(size())); }
   Fit Maximize(const std::vector<double>& peak) const;
 
  private:

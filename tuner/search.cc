@@ -11,8 +11,8 @@
 namespace elcano::tuner {
 namespace {
 
-constexpr double kFirstStep = 0.03;
-constexpr double kClimbIterations = 20;
+// Of a choice's values, so many are tried at a time.
+constexpr int kMostSwitches = 16;
 // Rounding to whole values that are closer together than this costs little.
 constexpr double kCoarseStep = 0.02;
 
@@ -31,8 +31,8 @@ class Region {
   }
 
   // Changes a random share of the center's knobs: with many knobs, most gains change only a few.
-  Probe Sample(bool multiscale) {
-    const double radius = multiscale ? radius_ * std::pow(20, -random_.Unit()) : radius_;
+  // `scale` is a share of the radius.
+  Probe Sample(double scale) {
     Probe probe = center_;
     const double share = 2 * random_.Unit();
     // Switches are rationed, so no knob may always come first.
@@ -40,17 +40,8 @@ class Region {
     for (size_t offset = 0; offset < space_.size(); ++offset) {
       const size_t i = (first + offset) % space_.size();
       if (offset > 0 && !random_.Chance(share)) continue;
-      if (IsCategorical(space_[i]) && !random_.Chance(radius / radius_)) continue;
-      const auto [low, high] = Bounds(i, radius);
-      Set(probe, i, std::lerp(low, high, random_.Unit()));
-    }
-    return probe;
-  }
-
-  Probe Anywhere() {
-    Probe probe = center_;
-    for (size_t i = 0; i < space_.size(); ++i) {
-      const auto [low, high] = Bounds(i, radius_);
+      if (IsCategorical(space_[i]) && !random_.Chance(scale)) continue;
+      const auto [low, high] = Bounds(i, scale * radius_);
       Set(probe, i, std::lerp(low, high, random_.Unit()));
     }
     return probe;
@@ -68,20 +59,19 @@ class Region {
         const Dimension& knob = space_[i];
         if (categorical ? !IsCategorical(knob) : WholeStep(i) < kCoarseStep) continue;
         const double from = probe.point[i];
-        const double low = categorical ? knob.low : from - 1,
-                     high = categorical ? knob.high : from + 1;
-        for (int step = 0; low + step <= high; ++step) {
+        const double values = knob.high - knob.low + 1;
+        for (int step = 1; step <= (categorical ? std::min<double>(values - 1, kMostSwitches) : 2);
+             ++step) {
+          const double value = categorical ? std::fmod(from + step, values) : from + 2 * step - 3;
           Probe next = probe;
-          Set(next, i, ToUnit(knob, low + step));
+          Set(next, i, ToUnit(knob, value));
           consider(std::move(next));
         }
       }
     };
     try_neighbours(/*categorical=*/true);
-    Climb climb = {.start = probe.position,
-                   .first_step = kFirstStep,
-                   .tolerance = 1e-3,
-                   .iterations = static_cast<int>(kClimbIterations)};
+    Climb climb = {
+        .start = probe.position, .first_step = 0.025, .tolerance = 1e-3, .iterations = 20};
     for (size_t i = 0; i < space_.size(); ++i) {
       const auto [low, high] = Bounds(i, radius_);
       const Dimension& knob = space_[i];
@@ -142,8 +132,9 @@ std::optional<Point> Search(const std::vector<Dimension>& space, const std::set<
     probes.push_back(std::move(probe));
   };
   Region region(space, options.center, options.radius, random);
-  for (int i = 0; i < options.samples; ++i) consider(region.Sample(options.multiscale));
-  for (int i = 0; i < options.wide_samples; ++i) consider(region.Anywhere());
+  for (int i = 0; i < options.samples; ++i) consider(region.Sample(1));
+  for (int i = 0; i < options.close_samples; ++i)
+    consider(region.Sample(std::pow(20, -random.Unit())));
   if (probes.empty() && options.radius < 1) {
     SearchOptions wider = options;
     wider.radius *= 2;

@@ -18,13 +18,11 @@ struct SearchOptions {
   // The radius is positive, and 1 covers the space.
   Point center;
   double radius = 1;
-  // Random points of the region to score.
+  // Random points to score: of the whole region, and of smaller ones around its center.
   int samples = 0;
-  int wide_samples = 0;
-  // How many of the best samples climb the acquisition's gradient.
+  int close_samples = 0;
+  // How many of the best of them climb the acquisition's gradient.
   int climbs = 0;
-  // Whether each sample has a region of its own size, down to a twentieth of the whole.
-  bool multiscale = false;
 };
 
 // The best point found that is not in `tried`. It lies outside the trust region only if no untried

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxTrials = 100;
 constexpr size_t kMaxInherited = 40;
 // The optimum is expected this far from the middle of a knob's range to its default.
-constexpr double kTrustInDefaults = 0.58;
+constexpr double kTrustInDefaults = 0.6;
 
 std::vector<Axis> AxesOf(const Study& study) {
   std::vector<Axis> axes;
@@ -39,7 +39,7 @@ std::vector<Observation> Thin(std::vector<Observation> trials, size_t most) {
 
 std::optional<TrainingSet> ScoresOf(const Study& study) {
   TrainingSet data = {.axes = AxesOf(study)};
-  // Halved, as the difference of two scores may overflow; in long double, so that none vanishes.
+  // In long double, as the difference of two scores may overflow.
   std::vector<long double> gaps;
   size_t room = kMaxTrials;
   for (size_t generation = 0; generation <= study.ancestors.size(); ++generation) {

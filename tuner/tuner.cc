@@ -11,15 +11,6 @@
 namespace elcano::tuner {
 namespace {
 
-constexpr double kOpeningShare = 0.081;
-constexpr double kOpeningBase = 0.95;
-constexpr double kOpeningRadius = 0.25;
-constexpr double kRadius = 0.2;
-constexpr double kRadiusGrowth = 0.09;
-constexpr double kSamples = 60;
-constexpr double kWide = 30;
-constexpr double kClimbs = 3;
-
 // The best point of the nearest ancestor that has any score. Null if none has.
 const Point* InheritedBest(const Study& study) {
   for (const std::vector<Observation>& trials : study.ancestors) {
@@ -30,26 +21,24 @@ const Point* InheritedBest(const Study& study) {
 }
 
 // How many trials after the defaults are spread out before the model chooses.
-int OpeningTrials(const Study& study) {
-  return std::clamp(kOpeningBase + study.budget * kOpeningShare, 1.0, 12.0);
-}
+int OpeningTrials(const Study& study) { return std::min(1 + study.budget / 15, 10); }
 
 // Defaults are usually decent, so the opening stays near them. While scores give no lead, it widens
 // with each trial. The farthest of many samples would always be a corner, hence so few.
 SearchOptions SpreadOptions(const Study& study, int trials, const Point& defaults, bool has_lead) {
   const int finished = study.history.size();
   const int widenings = has_lead ? 0 : std::max({0, finished - 1, trials - 4});
-  return {.center = defaults, .radius = kOpeningRadius + 0.1 * widenings, .samples = 6};
+  return {.center = defaults, .radius = 0.25 + 0.1 * widenings, .samples = 6};
 }
 
+// The model is trusted further from the best trial as it gets more trials for each knob.
 SearchOptions ModelOptions(const Study& study, int trials, const Point& best) {
   const double trials_per_knob = trials / (study.space.size() + 1.0);
   return {.center = best,
-          .radius = std::min(kRadius + kRadiusGrowth * trials_per_knob, 1.0),
-          .samples = static_cast<int>(kSamples),
-          .wide_samples = static_cast<int>(kWide),
-          .climbs = static_cast<int>(kClimbs),
-          .multiscale = true};
+          .radius = std::min(0.21 + 0.08 * trials_per_knob, 1.0),
+          .samples = 30,
+          .close_samples = 60,
+          .climbs = 3};
 }
 
 }  // namespace

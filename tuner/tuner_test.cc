@@ -13,8 +13,10 @@
 #include "tuner/acquisition.h"
 #include "tuner/gaussian_process.h"
 #include "tuner/importance.h"
+#include "tuner/likelihood.h"
 #include "tuner/rprop.h"
 #include "tuner/space.h"
+#include "tuner/training_set.h"
 #include "tuner/warp.h"
 
 namespace elcano::tuner {
@@ -23,7 +25,6 @@ namespace {
 using enum Dimension::Kind;
 using ::testing::DoubleNear;
 using ::testing::ElementsAre;
-using ::testing::IsEmpty;
 using ::testing::SizeIs;
 using Objective = std::function<std::optional<double>(const Point&)>;
 
@@ -84,20 +85,31 @@ std::vector<Objective> AwkwardObjectives(Random& random) {
           [&](const Point&) { return random.Chance(0.2) ? 1e300 : random.Unit(); }};
 }
 
-std::vector<double> WarpValues(const std::vector<std::optional<double>>& values) {
-  std::vector<Observation> history;
-  history.reserve(values.size());
-  for (const auto& value : values) history.push_back({.value = value});
-  return Warp(history);
+// Two generations, of which the older has the opposite slope along the second knob.
+TrainingSet RandomTrainingSet(Random& random) {
+  Study study = {.space = {{kFloat, 0, 1, 0.2}, {kFloat, 0, 1, 0.5}, {kChoice, 0, 2, 1}},
+                 .ancestors = {{}}};
+  for (int i = 0; i < 40; ++i) {
+    const Point point = RandomPoint(study.space, random);
+    (i < 30 ? study.history : study.ancestors[0])
+        .push_back({point, std::sin(6 * point[0]) + (i < 30 ? 0.1 : -0.1) * point[1]});
+  }
+  return *ScoresOf(study);
 }
 
-TrainingSet RandomTrainingSet(Random& random) {
-  TrainingSet data = {.categorical = {false, false, true}};
-  for (int i = 0; i < 30; ++i) {
-    data.positions.push_back({random.Unit(), random.Unit(), random.Index(3) / 3.0});
-    data.targets.push_back(std::sin(6 * data.positions.back()[0]));
+void ExpectGradient(const std::function<ValueAndGradient(const std::vector<double>&)>& function,
+                    const std::vector<double>& x, size_t count) {
+  const std::vector<double> gradient = function(x).gradient;
+  for (size_t i = 0; i < count; ++i) {
+    const auto shifted = [&](double by) {
+      std::vector<double> moved = x;
+      moved[i] += by;
+      return function(moved).value;
+    };
+    EXPECT_NEAR(gradient[i], (shifted(1e-4) - shifted(-1e-4)) / 2e-4,
+                1e-3 * (1 + std::abs(gradient[i])))
+        << i;
   }
-  return data;
 }
 
 TEST(SpaceTest, RealsAreShortLiterals) {
@@ -124,77 +136,67 @@ TEST(SpaceTest, EnumeratesTheValuesThatItDecodes) {
   }
 }
 
-TEST(WarpTest, KeepsOrderAndTiesWithFailuresLast) {
-  const std::vector<double> targets = WarpValues({std::nullopt, -9, 1, 2, 3, 50, -9});
-  for (int i = 0; i < 5; ++i) EXPECT_LT(targets[i], targets[i + 1]);
-  EXPECT_EQ(targets[1], targets[6]);
-  EXPECT_THAT(WarpValues({std::nullopt, 4}), ElementsAre(-1, 1));
-}
-
-TEST(WarpTest, IgnoresHowBadADisasterIs) {
-  EXPECT_EQ(WarpValues({-kMax, 1, 2, 3, 4}), WarpValues({0, 1, 2, 3, 4}));
-}
-
-TEST(WarpTest, IsEmptyWithoutADifference) {
-  EXPECT_THAT(WarpValues({}), IsEmpty());
-  EXPECT_THAT(WarpValues({3, 3}), IsEmpty());
-  EXPECT_THAT(WarpValues({std::nullopt, std::nullopt}), IsEmpty());
-}
-
-TEST(WarpTest, StandardizesAnyScale) {
-  for (const double scale : {kMin, 1.0, kMax}) {
-    double sum = 0;
-    double squares = 0;
-    for (const double target : WarpValues({-scale, -scale, 0, scale})) {
-      sum += target;
-      squares += target * target;
+TEST(WarpTest, EachKeepsOrderAndKnowsItsSlope) {
+  const std::vector<double> shortfalls = {0, 1e-6, 0.3, 0.3 + 1e-6, 0.3, 0.3 + 1e-6, 1 - 1e-6, 1};
+  for (const Warped& warped : Warp(shortfalls)) {
+    double log_slope = 0;
+    for (size_t i = 0; i < shortfalls.size(); i += 2) {
+      log_slope += std::log((warped.values[i] - warped.values[i + 1]) / 1e-6) / 4;
     }
-    EXPECT_NEAR(sum, 0, 1e-9);
-    EXPECT_NEAR(squares, 4, 1e-9);
+    EXPECT_NEAR(warped.log_slope, log_slope, 1e-4);
   }
 }
 
-TEST(RpropTest, FindsTheMaximumWithinReach) {
+TEST(TrainingSetTest, NeedsADifferenceWithinAGeneration) {
+  Study study = {.space = {{kFloat, 0, 1, 0}}, .ancestors = {{{{0}, 9}, {{1}, 9}}}};
+  EXPECT_FALSE(ScoresOf(study));
+  study.history = {{{0}, 3}, {{0.5}, 3}, {{1}, std::nullopt}};
+  EXPECT_FALSE(ScoresOf(study));
+  EXPECT_THAT(SuccessesOf(study)->targets[0].values, ElementsAre(1, 1, -1));
+  study.ancestors[0][0].value = -kMax;
+  EXPECT_THAT(ScoresOf(study)->generations, ElementsAre(0, 0, 1, 1));
+}
+
+TEST(RpropTest, FindsTheMaximumWithinItsBounds) {
   const auto bowl = [](const std::vector<double>& x) -> ValueAndGradient {
     return {-100 * std::pow(x[0] - 1, 2) - std::pow(x[1] + 9, 2),
             {-200 * (x[0] - 1), -2 * (x[1] + 9)}};
   };
-  EXPECT_THAT(MaximizeByRprop(bowl, {0, 0}, 2), ElementsAre(DoubleNear(1, 0.02), -2));
+  EXPECT_THAT(MaximizeByRprop(bowl, {{0, 0}, {-2, -2}, {2, 2}, 0.3, 0.01, 40}),
+              ElementsAre(DoubleNear(1, 0.02), -2));
 }
 
-TEST(GaussianProcessTest, GradientMatchesFiniteDifferences) {
+TEST(GaussianProcessTest, GradientsMatchFiniteDifferences) {
   Random random(1);
   for (int round = 0; round < 10; ++round) {
     const TrainingSet data = RandomTrainingSet(random);
-    Hyperparameters x(4);
-    for (double& value : x) value = 1 - 4 * random.Unit();
-    const std::vector<double> gradient = LogPosterior(data, x).gradient;
-    for (size_t i = 0; i < x.size(); ++i) {
-      const auto shifted = [&](double by) {
-        Hyperparameters moved = x;
-        moved[i] += by;
-        return LogPosterior(data, moved).value;
-      };
-      EXPECT_NEAR(gradient[i], (shifted(1e-5) - shifted(-1e-5)) / 2e-5, 1e-5);
-    }
+    const Likelihood likelihood(data);
+    std::vector<double> hyperparameters(likelihood.size());
+    for (double& value : hyperparameters) value = random.Normal();
+    Fit fit;
+    ExpectGradient([&](const auto& x) { return likelihood.At(x, fit); }, hyperparameters,
+                   likelihood.size());
+    const GaussianProcess model(data, fit);
+    ExpectGradient([&](const auto& x) { return LogExpectedImprovement(model.Predict(x, true), 1); },
+                   {random.Unit(), random.Unit(), 0.5}, /*count=*/2);
   }
 }
 
-TEST(GaussianProcessTest, PredictsUnseenPositions) {
+TEST(GaussianProcessTest, PredictsUnseenPositionsAndLearnsFromOneMore) {
   Random random(2);
-  const GaussianProcess model(RandomTrainingSet(random));
-  for (const double x : {0.25, 0.5, 0.75}) {
-    EXPECT_NEAR(model.Predict({x, 0.5, 0}).mean, std::sin(6 * x), 0.2);
-  }
-}
+  TrainingSet data = RandomTrainingSet(random);
+  data.targets.resize(1);
+  GaussianProcess model(data, Likelihood(data).Maximize());
+  const auto rise = [&](double x) {
+    return model.Predict({x, 0.5, 0.5}).mean - model.Predict({0.5, 0.5, 0.5}).mean;
+  };
+  EXPECT_NEAR(rise(0.25) / rise(0.75),
+              (std::sin(1.5) - std::sin(3)) / (std::sin(4.5) - std::sin(3)), 0.05);
 
-TEST(GaussianProcessTest, HonoursARepeatedExactObservation) {
-  GaussianProcess model({.categorical = {false}, .positions = {{0}, {0.1}}, .targets = {-1, 1}});
-  const Prediction before = model.Predict({0.5});
-  model.Observe({0.5}, 2, /*noise=*/0);
-  model.Observe({0.5}, 2, /*noise=*/0);
-  EXPECT_NEAR(model.Predict({0.5}).mean, 2, 1e-3);
-  EXPECT_LT(model.Predict({0.5}).deviation, before.deviation / 100);
+  const Prediction before = model.Predict({2, 2, 0.5});
+  model.Observe({2, 2, 0.5}, before.mean + 1);
+  EXPECT_NEAR(model.Predict({2, 2, 0.5}).mean, before.mean + 1, 0.01);
+  EXPECT_LT(model.Predict({2, 2, 0.5}).deviation, before.deviation / 10);
 }
 
 TEST(LogExpectedImprovementTest, MatchesTheDefinitionInWiderArithmetic) {
@@ -202,14 +204,16 @@ TEST(LogExpectedImprovementTest, MatchesTheDefinitionInWiderArithmetic) {
     const long double density =
         std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi_v<long double>);
     const long double expected = std::log(2 * (density + z * std::erfc(-z / std::sqrt(2.0L)) / 2));
-    EXPECT_NEAR(LogExpectedImprovement({.mean = 3, .deviation = 2}, 3 - 2 * z), expected, 1e-7);
+    EXPECT_NEAR(LogExpectedImprovement({.mean = 3, .deviation = 2}, 3 - 2 * z).value, expected,
+                1e-7);
   }
 }
 
 TEST(LogExpectedImprovementTest, KeepsFallingFarIntoTheTail) {
   double last = 0;
   for (int power = 0; power < 300; ++power) {
-    const double value = LogExpectedImprovement({.mean = 0, .deviation = 1}, std::pow(1.1, power));
+    const double value =
+        LogExpectedImprovement({.mean = 0, .deviation = 1}, std::pow(1.1, power)).value;
     ASSERT_TRUE(std::isfinite(value));
     ASSERT_LT(value, last);
     last = value;
@@ -259,6 +263,8 @@ TEST(SuggestTest, GivesAllowedNewRepeatablePointsInAnySpace) {
     for (size_t i = seed < 6 ? 120 : random.Index(6); i > 0; --i) {
       study.space.push_back(random.Pick(knobs));
     }
+    if (seed % 4 == 3)
+      study.ancestors = {Tune(study, random.Pick(AwkwardObjectives(random))).history};
     study = Tune(study, AwkwardObjectives(random)[seed % 6], 1 + random.Index(5));
     EXPECT_THAT(study.history, SizeIs(20));
     const std::optional<Point> next = Suggest(study);
@@ -311,6 +317,29 @@ TEST(SuggestTest, BeatsRandomSearchOnAShiftedSteppedProblem) {
     }
     EXPECT_GE(wins, budget == 10 ? 12 : 30) << "net wins at a budget of " << budget;
   }
+}
+
+TEST(SuggestTest, LearnsFromAnAncestorAndOutgrowsOneThatMisleads) {
+  const auto hill = [](double top, double height) {
+    return [=](const Point& p) { return height - std::hypot(p[0] - top, p[1] - top, p[2] - 0.5); };
+  };
+  // The logarithm of the regrets' product.
+  const auto regret = [&](std::optional<double> parents_top, int budget) {
+    double sum = 0;
+    for (uint64_t seed = 0; seed < 20; ++seed) {
+      Study study = {.space = std::vector<Dimension>(3, {.high = 1, .default_value = 0.4}),
+                     .budget = 12,
+                     .seed = seed};
+      if (parents_top) study.ancestors = {Tune(study, hill(*parents_top, 5)).history};
+      study.budget = budget;
+      sum += std::log(
+          -*std::ranges::max(Tune(study, hill(0.8, 0)).history, {}, &Observation::value).value +
+          0.01);
+    }
+    return sum / 20;
+  };
+  EXPECT_LT(regret(0.78, 4), regret(std::nullopt, 8));
+  EXPECT_LT(regret(0.1, 16), regret(std::nullopt, 12));
 }
 
 TEST(SuggestTest, AvoidsAFailingRegion) {

@@ -6,13 +6,6 @@
 namespace elcano::tuner {
 namespace {
 
-constexpr double kRootPrior = -1.4;
-constexpr double kLogPrior = -0.46;
-constexpr double kDeepLogPrior = -1.3;
-constexpr double kPeakPrior = -0.65;
-constexpr double kSharpPeakPrior = -2.8;
-constexpr double kKnee = 1.4;
-
 // Box and Cox's transformation of 1 + x / knee, times `sign`.
 Warped Power(const std::vector<double>& xs, double sign, double power, double knee,
              double log_prior) {
@@ -39,14 +32,14 @@ double Median(std::vector<double> xs) {
 std::vector<Warped> Warp(const std::vector<double>& shortfalls) {
   std::vector<double> heights = shortfalls;
   for (double& height : heights) height = 1 - height;
-  const double knee = kKnee * Median(shortfalls);
-  return {Power(shortfalls, -1, 1, knee, 0),
-          Power(shortfalls, -1, 0.5, knee / 2, kRootPrior),
-          Power(shortfalls, -1, 0, knee, kLogPrior),
-          Power(shortfalls, -1, 0, knee / 4, kDeepLogPrior),
-          Power(shortfalls, -1, -1, 4 * knee, kDeepLogPrior),
-          Power(heights, 1, 0, 0.5, kPeakPrior),
-          Power(heights, 1, 0, 0.08, kSharpPeakPrior)};
+  const double median = Median(shortfalls);
+  return {Power(shortfalls, -1, 1, median, 0),
+          Power(shortfalls, -1, 0.5, median, -1),
+          Power(shortfalls, -1, 0, 2 * median, -0.5),
+          Power(shortfalls, -1, 0, median / 2, -1.2),
+          Power(shortfalls, -1, -1, 8 * median, -1.2),
+          Power(heights, 1, 0, 0.5, -0.4),
+          Power(heights, 1, 0, 0.08, -2.7)};
 }
 
 }  // namespace elcano::tuner

@@ -121,14 +121,14 @@ TEST_F(JobRunnerTest, FilesAndSetUpOutlastTheWorkerAndDamageIsNoticed) {
 }
 
 TEST_F(JobRunnerTest, KeepsOnlyRecentBuilds) {
-  for (int i = 0; i < 100; ++i) ASSERT_OK(Run(Job(std::to_string(i))));
-  ASSERT_OK(Run(Job("99")));
-  EXPECT_EQ(evaluator_.builds, 100);
+  for (int i = 0; i < 300; ++i) ASSERT_OK(Run(Job(std::to_string(i))));
+  ASSERT_OK(Run(Job("299")));
+  EXPECT_EQ(evaluator_.builds, 300);
   int kept = 0;
   for (const auto& entry : fs::recursive_directory_iterator(root_.path())) {
     kept += entry.path().filename() == "built";
   }
-  EXPECT_EQ(kept, 33);
+  EXPECT_EQ(kept, 8 * 33) << "these are small";
 }
 
 TEST_F(JobRunnerTest, AFailedBuildIsTheCandidatesFaultAndAFailedSetUpIsNot) {

@@ -77,3 +77,15 @@ cc_binary(
         "@conda//:absl",
     ],
 )
+
+cc_test(
+    name = "problems_test",
+    size = "small",
+    srcs = ["problems_test.cc"],
+    data = ["regrets/vizier.csv"],
+    deps = [
+        ":problems",
+        ":studies",
+        "//base:testing",
+    ],
+)
