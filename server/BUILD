@@ -342,8 +342,10 @@ cc_library(
     hdrs = ["finals.h"],
     deps = [
         ":context",
+        ":entrants",
         ":evaluations",
         ":scores",
+        ":tuning",
     ],
 )
 

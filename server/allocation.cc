@@ -15,9 +15,8 @@ constexpr size_t kLeastTrials = 2;
 // by their number.
 constexpr double kReach = 10;
 // The trials in a row that may bring no gain.
-constexpr int kPatienceAhead = 4;
-constexpr int kPatienceLevel = 3;
-constexpr int kPatienceBehind = 2;
+constexpr int kPatience = 4;
+constexpr int kPatienceBehind = 3;
 
 // The trials begun since the last that was its best so far.
 int TrialsSinceGain(const tuner::Study& study) {

@@ -130,7 +130,10 @@ absl::StatusOr<v1::SubmitExperimentResponse> Coordinator::Submit(
   } else {
     ASSIGN_OR_RETURN(record, Create(request));
   }
-  world_.store.HistoryOf(record->uid()).PutSpec(request.spec());
+  History history = world_.store.HistoryOf(record->uid());
+  const v1::ExperimentConfig before =
+      response.resumed() ? history.Spec().config() : request.spec().config();
+  history.PutSpec(request.spec());
   world_.store.MarkSubmitted(record->uid());
   // An experiment that never got past its seed holds no work. Mending it should not pile them up.
   for (const std::string& uid : false_starts) world_.store.DeleteExperiment(uid);
@@ -143,8 +146,8 @@ absl::StatusOr<v1::SubmitExperimentResponse> Coordinator::Submit(
   }
 
   ASSIGN_OR_RETURN(Experiment* const experiment, Activate(*record));
-  RETURN_IF_ERROR(
-      experiment->Resubmit(request.model(), request.has_seed() ? request.seed() : record->seed()));
+  RETURN_IF_ERROR(experiment->Resubmit(before, request.model(),
+                                       request.has_seed() ? request.seed() : record->seed()));
   experiment->Save();
   *response.mutable_experiment() = experiment->Describe();
   for (const auto& [name, cards] : options_.models) response.add_offered_models(name);

@@ -80,9 +80,9 @@ v1::Tournament OpenTournament(const Context& context) {
     entrant.set_out(!survives && merit(trial) < baseline);
     if (!survives) continue;
     tournament.set_survivors(tournament.survivors() + 1);
-    spent += cases * (2 * SearchPairs(context.config, /*confirming=*/false) + 1);
+    spent += cases * (2 * SearchPairs(context.config, /*confirming=*/false) + 2);
     if (trial.has_first_score())
-      spent += cases * (2 * SearchPairs(context.config, /*confirming=*/true) + 1);
+      spent += cases * (2 * SearchPairs(context.config, /*confirming=*/true) + 2);
   }
   for (const v1::Stage stage : {v1::TRAIN, v1::VALIDATION_HEATS, v1::VALIDATION, v1::TEST}) {
     spent += FinalRuns(context, stage);

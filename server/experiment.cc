@@ -102,11 +102,14 @@ absl::StatusOr<std::unique_ptr<Experiment>> Experiment::Load(World& world, v1::E
   return experiment;
 }
 
-absl::Status Experiment::Resubmit(const std::string& model, uint32_t seed) {
+absl::Status Experiment::Resubmit(const v1::ExperimentConfig& before, const std::string& model,
+                                  uint32_t seed) {
   if (context_.record.model() != model) calls_.Abandon();
   context_.record.set_model(model);
   RETURN_IF_ERROR(Configure(context_.history.Spec()));
   if (context_.record.harness_digest() != context_.harness_digest) ForgetLimitFailures(context_);
+  if (StableBytes(WithDefaults(before).noise()) != StableBytes(context_.config.noise()))
+    ReopenNoisyFinals(context_);
   context_.record.set_harness_digest(context_.harness_digest);
   context_.record.set_seed(seed);
   context_.record.clear_out_of_dollars();
@@ -396,12 +399,7 @@ absl::Status Experiment::AdvanceFinals() {
   }
   ASSIGN_OR_RETURN(const std::optional<v1::Trial> winner, ChooseWinner(context_, evaluations_));
   if (!winner) return absl::OkStatus();
-  *context_.record.mutable_best() = StandingOf(*winner);
-  for (const v1::Trial& trial : PassedOver(context_, *winner)) {
-    *context_.record.add_passed_over() = StandingOf(trial);
-  }
-  *context_.record.mutable_baseline() = StandingOf(context_.history.Trial(0, 0));
-  if (context_.record.objective().noisy()) *context_.record.mutable_verdict() = VerdictOn(context_);
+  Crown(context_, *winner);
   SetState(State::FINISHED);
   return absl::OkStatus();
 }

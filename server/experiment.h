@@ -26,8 +26,9 @@ class Experiment {
   static absl::StatusOr<std::unique_ptr<Experiment>> Load(World& world, v1::Experiment record);
 
   // Takes up all of the stored spec that is outside the digest, and runs again whatever the state
-  // was.
-  absl::Status Resubmit(const std::string& model, uint32_t seed);
+  // was. `before` is the config that it replaced.
+  absl::Status Resubmit(const v1::ExperimentConfig& before, const std::string& model,
+                        uint32_t seed);
   bool HasUncappedCalls() const { return !calls_.AreAllCapped(); }
   void Resume();
   void Pause(std::optional<v1::Failure> problem = std::nullopt);

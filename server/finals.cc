@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "base/status_macros.h"
+#include "server/entrants.h"
 #include "server/scores.h"
+#include "server/tuning.h"
 
 namespace elcano {
 namespace {
@@ -93,33 +95,7 @@ absl::StatusOr<Round> ConfirmChampion(Context& context, Evaluations& evaluations
   return Round();
 }
 
-}  // namespace
-
-absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
-                                                         Evaluations& evaluations) {
-  v1::Trial trial = context.history.Trial(0, 0);
-  if (trial.search().has_failure() || trial.validation().has_failure() ||
-      trial.test().has_failure() || trial.verify().has_failure()) {
-    return trial;
-  }
-  if (!IsDone(trial.search())) return std::nullopt;
-  ASSIGN_OR_RETURN(const bool validated, evaluations.Require(trial, v1::VALIDATION));
-  ASSIGN_OR_RETURN(const bool tested, evaluations.Require(trial, v1::TEST));
-  ASSIGN_OR_RETURN(const bool verified, evaluations.Require(trial, v1::VERIFY));
-  return validated && tested && verified ? std::optional(trial) : std::nullopt;
-}
-
-absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations) {
-  ASSIGN_OR_RETURN(const Round round, context.record.objective().noisy()
-                                          ? ConfirmChampion(context, evaluations)
-                                          : HoldRounds(context, evaluations));
-  if (round.pending) return std::nullopt;
-  const v1::Trial winner = round.winner.value_or(context.history.Trial(0, 0));
-  ASSIGN_OR_RETURN(const bool exported, evaluations.Require(winner, v1::TRAIN));
-  ASSIGN_OR_RETURN(const bool tested, evaluations.Require(winner, v1::TEST));
-  return exported && tested ? std::optional(winner) : std::nullopt;
-}
-
+// The first few leaders that beat the winner on the train cases.
 std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner) {
   std::vector<v1::Trial> trials;
   for (const Rank& rank : context.history.Ranking(kLeadersPerRound)) {
@@ -147,17 +123,75 @@ v1::Verdict VerdictOn(const Context& context) {
   return verdict;
 }
 
+}  // namespace
+
+absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
+                                                         Evaluations& evaluations) {
+  v1::Trial trial = context.history.Trial(0, 0);
+  if (trial.search().has_failure() || trial.validation().has_failure() ||
+      trial.test().has_failure() || trial.verify().has_failure()) {
+    return trial;
+  }
+  if (!IsDone(trial.search())) return std::nullopt;
+  ASSIGN_OR_RETURN(const bool validated, evaluations.Require(trial, v1::VALIDATION));
+  ASSIGN_OR_RETURN(const bool tested, evaluations.Require(trial, v1::TEST));
+  ASSIGN_OR_RETURN(const bool verified, evaluations.Require(trial, v1::VERIFY));
+  return validated && tested && verified ? std::optional(trial) : std::nullopt;
+}
+
+absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations) {
+  ASSIGN_OR_RETURN(const Round round, context.record.objective().noisy()
+                                          ? ConfirmChampion(context, evaluations)
+                                          : HoldRounds(context, evaluations));
+  if (round.pending) return std::nullopt;
+  const v1::Trial winner = round.winner.value_or(context.history.Trial(0, 0));
+  ASSIGN_OR_RETURN(const bool exported, evaluations.Require(winner, v1::TRAIN));
+  ASSIGN_OR_RETURN(const bool tested, evaluations.Require(winner, v1::TEST));
+  return exported && tested ? std::optional(winner) : std::nullopt;
+}
+
 void ForgetLimitFailures(Context& context) {
-  if (context.record.has_tournament()) context.record.mutable_tournament()->clear_trials();
-  for (const Rank& rank : context.history.Ranking(kRounds * kLeadersPerRound)) {
-    v1::Trial trial = context.BestTrial(rank.id);
+  const auto forget = [&](v1::Trial trial) {
     for (const v1::Stage stage : {v1::TRAIN, v1::VALIDATION, v1::TEST, v1::VERIFY}) {
       const v1::Failure::Kind kind = EvaluationOf(trial, stage).failure().kind();
       if (kind < v1::Failure::TIMEOUT || kind > v1::Failure::OUTPUT_LIMIT) continue;
       MutableEvaluationOf(trial, stage).Clear();
       context.history.PutTrial(trial);
     }
+  };
+  for (const Rank& rank : context.history.Ranking(kRounds * kLeadersPerRound))
+    forget(context.BestTrial(rank.id));
+  if (!context.record.has_tournament()) return;
+  context.record.mutable_tournament()->clear_trials();
+  const v1::Tournament all = OpenTournament(context);
+  for (const auto& entrant : all.entrants())
+    forget(context.history.Trial(entrant.candidate_id(), entrant.trial()));
+}
+
+void ReopenNoisyFinals(Context& context) {
+  if (!context.record.has_tournament()) return;
+  context.record.mutable_tournament()->clear_trials();
+  v1::Trial winner =
+      context.history.Trial(context.record.best().id(), context.record.best().trial());
+  for (const v1::Stage stage : {v1::TRAIN, v1::VALIDATION, v1::TEST}) {
+    if (!IsBaseline(winner) && EvaluationOf(winner, stage).has_score())
+      MutableEvaluationOf(winner, stage).Clear();
   }
+  context.history.PutTrial(winner);
+}
+
+void Crown(Context& context, const v1::Trial& winner) {
+  *context.record.mutable_best() = StandingOf(winner);
+  for (const v1::Trial& trial : PassedOver(context, winner))
+    *context.record.add_passed_over() = StandingOf(trial);
+  *context.record.mutable_baseline() = StandingOf(context.history.Trial(0, 0));
+  if (!context.record.objective().noisy()) return;
+  *context.record.mutable_verdict() = VerdictOn(context);
+  if (IsBaseline(winner)) return;
+  // Another of its trials may have been luckier in the search.
+  v1::Candidate candidate = context.history.Candidate(winner.candidate_id());
+  SetBestTrial(winner, candidate);
+  context.Save(candidate);
 }
 
 }  // namespace elcano

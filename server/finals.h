@@ -6,7 +6,6 @@
 #define ELCANO_SERVER_FINALS_H_
 
 #include <optional>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/context.h"
@@ -26,11 +25,11 @@ absl::StatusOr<std::optional<v1::Trial>> MeasureBaseline(Context& context,
 // is over.
 absl::StatusOr<std::optional<v1::Trial>> ChooseWinner(Context& context, Evaluations& evaluations);
 
-// The first few leaders that beat the winner on the train cases.
-std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner);
+// Puts the winner into the record, beside those that were passed over and any verdict.
+void Crown(Context& context, const v1::Trial& winner);
 
-// For a noisy score, once the record's `best` is the winner.
-v1::Verdict VerdictOn(const Context& context);
+// Has the tournament held again, and the winner's runs added to. For when `noise` changes.
+void ReopenNoisyFinals(Context& context);
 
 // Has the leaders run again where a limit stopped them in the finals. For when the limits change.
 void ForgetLimitFailures(Context& context);

@@ -116,6 +116,7 @@ TEST_F(NoiseTest, TheWinnerMayBeAnyTrialAndIsMeasuredAsExported) {
   const v1::Experiment result = Run(Noisy("knobs: RUNTIME", "x = TUNE_INT(x, 7, 0, 14);"));
   EXPECT_THAT(result.best().knobs().at("x").number_value(), ::testing::AnyOf(0, 14));
   EXPECT_EQ(result.verdict().kind(), v1::Verdict::GAIN);
+  EXPECT_EQ(Details(0).candidate().best_trial(), result.best().trial());
   for (const v1::Runner& runner : jobs_.back().runners())
     EXPECT_TRUE(runner.knob_variables().empty());
 }
@@ -150,6 +151,7 @@ TEST_F(NoiseTest, KeepsToItsBudgetOfRunsAndRepeatsNoneWhenRunAgain) {
   EXPECT_THAT(by_stage["TRAIN_HEATS"], AllOf(Gt(100), Lt(151)));
   EXPECT_LE(by_stage["TEST"], 100 + 8);
   EXPECT_EQ(Run(request).progress().runs(), runs);
+  EXPECT_GT(Run(Noisy("noise {ranking_runs: 400 final_runs: 100}")).progress().runs(), runs + 300);
 }
 
 TEST_F(NoiseTest, ACrashAtAnyStepLosesNoRunAndCountsNoneTwice) {

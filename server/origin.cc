@@ -1,6 +1,7 @@
 #include "server/origin.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -31,9 +32,14 @@ absl::StatusOr<std::vector<v1::Candidate>> InheritLeaders(const Store& store,
   if (theirs.seed().size() != frame.seed().size()) {
     return Misfit(source.name(), theirs.seed().size(), frame);
   }
-  const std::vector<Rank> ranking = history.Ranking(kRanks);
+  std::vector<Rank> ranking = history.Ranking(kRanks);
   if (ranking.empty()) {
     return absl::InvalidArgumentError(source.name() + " has no scored candidate to begin with");
+  }
+  // A noisy search's winner need not be among the luckiest.
+  if (source.has_verdict()) {
+    std::erase_if(ranking, [&](const Rank& rank) { return rank.id == source.best().id(); });
+    ranking.insert(ranking.begin(), {.id = source.best().id(), .merit = HUGE_VAL});
   }
   std::vector<v1::Candidate> leaders;
   std::set<double> merits;

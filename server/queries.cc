@@ -124,9 +124,8 @@ absl::StatusOr<v1::ExportCandidateResponse> ExportCandidate(
   if (!candidate.has_score()) {
     return absl::FailedPreconditionError(absl::StrCat("candidate ", id, " has no score"));
   }
-  const bool is_best = experiment.has_best() && id == experiment.best().id();
   const v1::Trial trial =
-      history.Trial(id, is_best ? experiment.best().trial() : candidate.best_trial());
+      history.Trial(id, request.has_id() ? candidate.best_trial() : experiment.best().trial());
   ASSIGN_OR_RETURN(const Template frame, ParseTemplate(history.Spec(), /*needs_blocks=*/false));
   ASSIGN_OR_RETURN(const Program program, ProgramOf(frame, candidate));
   ASSIGN_OR_RETURN(const KnobValues values, ValuesFor(program, trial));

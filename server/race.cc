@@ -27,6 +27,9 @@ constexpr size_t kNeighbours = 3;
 constexpr size_t kLeastComebacks = 9;
 // A trial goes on if this share of the panel's comebacks would not have been enough.
 constexpr double kComebackShare = 0.9;
+// It also does if its deficit is within this share of the usual gap between them: the panel has few
+// comebacks to show, as most trials that were behind were stopped.
+constexpr double kCloseShare = 0.25;
 // Without enough comebacks to go by, it must have lost each of this many cases.
 constexpr size_t kClearLosses = 8;
 // Under noise, it must also be behind by this many standard errors.
@@ -49,7 +52,7 @@ double Deficit(const v1::Objective& objective, const Partial& own, const Finishe
 // The greatest deficit, on these cases, from which a trial could plausibly win.
 double Allowance(const Race& race, const v1::Objective& objective, const Partial& own) {
   const auto& panel = race.panel;
-  std::vector<double> comebacks, squared_errors;
+  std::vector<double> comebacks, gaps, squared_errors;
   for (size_t i = 0; i < panel.size(); ++i) {
     squared_errors.push_back(panel[i]->error * panel[i]->error);
     Partial same = own;
@@ -58,13 +61,16 @@ double Allowance(const Race& race, const v1::Objective& objective, const Partial
       const double so_far = Deficit(objective, same, *panel[j]);
       const double in_all = panel[j]->merit - panel[i]->merit;
       if (!std::isfinite(so_far - in_all) || panel[i]->values == panel[j]->values) continue;
+      gaps.push_back(std::abs(so_far));
       comebacks.push_back(so_far > 0 ? so_far - in_all : in_all - so_far);
     }
   }
   const double share = 1.0 * own.size() / race.rival->values.size();
   const double noise = kErrorsBehind * std::sqrt(share * Mean(squared_errors));
-  if (comebacks.size() >= kLeastComebacks)
-    return std::max(Quantile(comebacks, kComebackShare), 0.0) + noise;
+  if (comebacks.size() >= kLeastComebacks) {
+    return noise + std::max(Quantile(comebacks, kComebackShare),
+                            kCloseShare * Quantile(gaps, 0.5) * (1 - share));
+  }
   const auto lost = [&](const auto& item) {
     return Merit(objective, item.second) < Merit(objective, race.rival->values[item.first]);
   };

@@ -116,7 +116,10 @@ absl::StatusOr<bool> Tournament::OrderLap() {
   const v1::Tournament& now = state();
   std::vector<int> places(now.survivors());
   std::iota(places.begin(), places.end(), 0);
-  context_.RandomFor(Context::Stream::kHeats, now.laps()).Shuffle(places);
+  // Not by the experiment's seed, which may change in the middle of a lap.
+  Random::For({static_cast<uint64_t>(Context::Stream::kHeats), static_cast<uint64_t>(now.trials()),
+               static_cast<uint64_t>(now.laps())})
+      .Shuffle(places);
   const auto& cases = CasesOf(context_.cases, now.stage());
   for (int heat = 0; heat < Heats(); ++heat) {
     std::vector<int> members;

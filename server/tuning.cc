@@ -35,6 +35,13 @@ v1::Trial NewTrial(const Program& program, int candidate, int number, const Knob
   return trial;
 }
 
+void SetBestTrial(const v1::Trial& trial, v1::Candidate& candidate) {
+  candidate.set_score(trial.search().score());
+  candidate.set_best_trial(trial.number());
+  *candidate.mutable_metrics() = trial.search().metrics();
+  *candidate.mutable_knobs() = trial.knobs();
+}
+
 void Tuning::Admit(v1::Candidate candidate, const Program& program) {
   if (candidate.trial_count() > 0) {
     candidate.add_broken_forms(candidate.form_digest());
@@ -146,10 +153,7 @@ void Tuning::OnTrialDone(const v1::Trial& trial) {
   if (result.has_failure() && trial.number() == 0 && !FellShort(result)) {
     *candidate.mutable_failure() = result.failure();
   } else if (result.has_score() && IsBetter(active, trial)) {
-    candidate.set_score(result.score());
-    candidate.set_best_trial(trial.number());
-    *candidate.mutable_metrics() = result.metrics();
-    *candidate.mutable_knobs() = trial.knobs();
+    SetBestTrial(trial, candidate);
   }
   context_.Save(candidate);
   if (candidate.best_trial() == trial.number()) context_.UpdateBest();

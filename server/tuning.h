@@ -14,6 +14,9 @@ namespace elcano {
 
 v1::Trial NewTrial(const Program& program, int candidate, int number, const KnobValues& values);
 
+// The trial has a score.
+void SetBestTrial(const v1::Trial& trial, v1::Candidate& candidate);
+
 class Tuning {
  public:
   Tuning(Context& context, Evaluations& evaluations)

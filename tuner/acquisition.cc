@@ -28,7 +28,7 @@ constexpr double kSuccessBar = 0.15;
 constexpr size_t kTrialsForTwoFits = 10;
 constexpr double kScatter = 0.7;
 // Ancestors whose scores seem less correlated with the study's than this are ignored.
-constexpr double kLeastCorrelation = 0.6;
+constexpr double kLeastCorrelation = 0.7;
 
 // Far below zero the normal distribution's terms cancel and underflow, and their series take over.
 constexpr double kTail = -25;
@@ -68,7 +68,7 @@ struct Belief {
 
 Belief BeliefOf(const Study& study, const TrainingSet& scores, const Fit& fit) {
   Belief belief = {GaussianProcess(scores, fit)};
-  for (size_t i = 0; i < scores.positions.size() && scores.generations[i] == 0; ++i) {
+  for (size_t i = 0; i < scores.own; ++i) {
     belief.best = std::max(belief.best, belief.model.Predict(scores.positions[i]).mean);
   }
   const auto failed = [](const Observation& trial) { return !trial.value; };

@@ -36,7 +36,7 @@ GaussianProcess::GaussianProcess(const TrainingSet& data, const Fit& fit)
   mean_value_ = Head(values, values.size()).mean();
   for (size_t i = 0; i < values.size(); ++i) {
     Add(data.positions[i], data.generations[i], TargetOf(values[i]),
-        data.generations[i] == 0 ? kernel_.noise : kernel_.inherited_noise);
+        i < data.own ? kernel_.noise : kernel_.inherited_noise);
   }
   weights_ = SolveBackwards(factor_, residuals_);
 }

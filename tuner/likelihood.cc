@@ -137,6 +137,7 @@ ValueAndGradient Likelihood::At(const std::vector<double>& hyperparameters, Fit&
   const std::vector<int>& generations = data_.generations;
   const Kernel& kernel = fit.kernel = KernelOf(hyperparameters);
   const auto n = std::ssize(generations);
+  const int own = static_cast<int>(data_.own);
 
   const ArrayXd r = (5 * (squared_gaps * View(kernel.inverse_squared_length)).array()).sqrt();
   const ArrayXd decay = kernel.surface_variance * (-r).exp();
@@ -152,7 +153,7 @@ ValueAndGradient Likelihood::At(const std::vector<double>& hyperparameters, Fit&
       const int apart = generations[a] - generations[b];
       covariance(a, b) = kinship[apart] * shape(pair) + (apart == 0 ? kLevelVariance : 0);
     }
-    covariance(b, b) += generations[b] == 0 ? kernel.noise : kernel.inherited_noise;
+    covariance(b, b) += b < own ? kernel.noise : kernel.inherited_noise;
   }
   const MatrixXd whitening = InverseFactor(std::move(covariance));
 
@@ -189,8 +190,7 @@ ValueAndGradient Likelihood::At(const std::vector<double>& hyperparameters, Fit&
       slopes[kKinship] += by_shape(pair) * shape(pair) * apart * (1 - kernel.correlation);
       if (a != b) continue;
       slopes[kNoise] += slope * (kernel.noise - kJitter);
-      if (generations[a] > 0)
-        slopes[kInheritedNoise] += slope * (kernel.inherited_noise - kernel.noise);
+      if (a >= own) slopes[kInheritedNoise] += slope * (kernel.inherited_noise - kernel.noise);
     }
   }
   slopes[kSurface] = by_shape.dot(surface.matrix());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 
 namespace elcano::tuner {
 namespace {
@@ -35,24 +36,37 @@ std::vector<Observation> Thin(std::vector<Observation> trials, size_t most) {
   return trials;
 }
 
+std::vector<Observation> Scored(std::vector<Observation> trials) {
+  std::erase_if(trials, [](const Observation& trial) { return !trial.value; });
+  return trials;
+}
+
+// Many a child only adds a knob whose default changes nothing.
+bool AreTwins(const std::vector<Observation>& child, const std::vector<Observation>& parent) {
+  return std::ranges::find_first_of(child, parent, [](const Observation& a, const Observation& b) {
+           return a.value == b.value && a.point == b.point;
+         }) != child.end();
+}
+
 }  // namespace
 
 std::optional<TrainingSet> ScoresOf(const Study& study) {
-  TrainingSet data = {.axes = AxesOf(study)};
+  std::vector<std::vector<Observation>> generations = {Thin(Scored(study.history), kMaxTrials)};
+  TrainingSet data = {.axes = AxesOf(study), .own = generations[0].size()};
+  if (data.own == 0) return std::nullopt;
+  size_t room = std::min(kMaxTrials - data.own, kMaxInherited);
+  for (const std::vector<Observation>& ancestor : study.ancestors) {
+    const std::vector<Observation> trials = Thin(Scored(ancestor), room);
+    if (trials.size() < 2) continue;
+    room -= trials.size();
+    if (!AreTwins(generations.back(), trials)) generations.emplace_back();
+    std::ranges::copy(trials, std::back_inserter(generations.back()));
+  }
   // In long double, as the difference of two scores may overflow.
   std::vector<long double> gaps;
-  size_t room = kMaxTrials;
-  for (size_t generation = 0; generation <= study.ancestors.size(); ++generation) {
-    std::vector<Observation> trials =
-        generation == 0 ? study.history : study.ancestors[generation - 1];
-    std::erase_if(trials, [](const Observation& trial) { return !trial.value; });
-    if (trials.empty() && generation == 0) return std::nullopt;
-    if (generation > 0 && std::min(trials.size(), room) < 2) continue;
-    trials = Thin(std::move(trials), room);
-    room = std::min(room - trials.size(), generation == 0 ? kMaxInherited : room);
-    const long double best = *std::ranges::max(trials, {}, &Observation::value).value;
-    const int place = data.generations.empty() ? 0 : data.generations.back() + 1;
-    for (const Observation& trial : trials) {
+  for (int place = 0; place < std::ssize(generations); ++place) {
+    const long double best = *std::ranges::max(generations[place], {}, &Observation::value).value;
+    for (const Observation& trial : generations[place]) {
       data.positions.push_back(ToUnit(study.space, trial.point));
       data.generations.push_back(place);
       gaps.push_back(best - *trial.value);
@@ -72,6 +86,7 @@ std::optional<TrainingSet> SuccessesOf(const Study& study) {
   for (const Observation& trial : Thin(study.history, kMaxTrials)) {
     data.positions.push_back(ToUnit(study.space, trial.point));
     data.generations.push_back(0);
+    ++data.own;
     labels.push_back(trial.value ? 1 : -1);
   }
   if (std::ranges::count(labels, 1) == 0 || std::ranges::count(labels, -1) == 0)

@@ -15,7 +15,10 @@ namespace elcano::tuner {
 struct TrainingSet {
   std::vector<Axis> axes;
   std::vector<Position> positions;
-  // For each position, in rising order: 0 for the study's own, 1 for its parent's, and so on.
+  // How many of the first are the study's own.
+  size_t own = 0;
+  // For each position, in rising order: 0 for the study's own, 1 for its parent's, and so on. A
+  // parent that scored exactly as its child did at some point is of the child's generation.
   std::vector<int> generations;
   // Each has a value for each position.
   std::vector<Warped> targets;

@@ -58,7 +58,7 @@ std::optional<Point> Suggest(const Study& study) {
   const int trials = tried.size();
   Random random = Random::For({study.seed, tried.size()});
   const std::optional<TrainingSet> scores = ScoresOf(study);
-  const bool inherits = scores && scores->generations.back() > 0;
+  const bool inherits = scores && scores->own < scores->positions.size();
   if (!scores || (!inherits && trials <= OpeningTrials(study))) {
     return Search(study.space, tried, DistanceAcquisition(study),
                   SpreadOptions(study, trials, defaults, scores.has_value()), random);

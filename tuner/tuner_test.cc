@@ -155,6 +155,8 @@ TEST(TrainingSetTest, NeedsADifferenceWithinAGeneration) {
   EXPECT_THAT(SuccessesOf(study)->targets[0].values, ElementsAre(1, 1, -1));
   study.ancestors[0][0].value = -kMax;
   EXPECT_THAT(ScoresOf(study)->generations, ElementsAre(0, 0, 1, 1));
+  study.ancestors[0][0].value = 3;
+  EXPECT_THAT(ScoresOf(study)->generations, ElementsAre(0, 0, 0, 0));
 }
 
 TEST(RpropTest, FindsTheMaximumWithinItsBounds) {

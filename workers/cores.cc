@@ -15,6 +15,7 @@ namespace elcano {
 namespace {
 
 constexpr absl::Duration kPoll = absl::Milliseconds(5);
+constexpr int kPollsBeforeLog = 6000;
 // Each core has a second byte here, which a job holds while it waits. Otherwise jobs that share
 // could overlap for ever, and keep out one that must be alone.
 constexpr int kQueue = CPU_SETSIZE;
@@ -33,7 +34,8 @@ Cores::Claim::~Claim() {
   if (unpinned_ != nullptr) sched_setaffinity(0, sizeof *unpinned_, unpinned_);
 }
 
-Cores::Cores(fs::path file) : file_(std::move(file)) {
+Cores::Cores(fs::path file, std::function<void(const std::string&)> log)
+    : file_(std::move(file)), log_(std::move(log)) {
   sched_getaffinity(0, sizeof allowed_, &allowed_);
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &allowed_)) continue;
@@ -45,6 +47,7 @@ Cores::Cores(fs::path file) : file_(std::move(file)) {
     if (core == cores_.end()) core = cores_.insert(core, {id});
     CPU_SET(cpu, &core->threads);
   }
+  std::ranges::sort(cores_, {}, &Core::id);
 }
 
 fs::path Cores::DefaultFile() {
@@ -68,12 +71,22 @@ absl::StatusOr<std::unique_ptr<Cores::Claim>> Cores::Take(size_t count, bool alo
   const Descriptor& file = claim->file_;
   if (!file.valid()) return absl::ErrnoToStatus(errno, "cannot open " + file_.native());
   const int16_t type = alone ? F_WRLCK : F_RDLCK;
+  int polls = 0;
+  const auto wait = [&] {
+    if (++polls == kPollsBeforeLog && log_) {
+      log_(
+          "Waiting for a processor core: a noisy measure shares none with other jobs on this "
+          "machine, "
+          "even those of a suspended Elcano");
+    }
+    return SleepUnlessStopped(kPoll, stop);
+  };
   // All take these in the same order, so none waits for one that waits for it.
   for (const Core& core : cores_) {
     while (true) {
       ASSIGN_OR_RETURN(const bool locked, Lock(file, type, kQueue + core.id));
       if (locked) break;
-      if (!SleepUnlessStopped(kPoll, stop)) return absl::CancelledError();
+      if (!wait()) return absl::CancelledError();
     }
   }
   std::vector<Core> wanted = cores_;
@@ -81,7 +94,7 @@ absl::StatusOr<std::unique_ptr<Cores::Claim>> Cores::Take(size_t count, bool alo
   // From the last, as the system does more of its own work on the first.
   for (size_t i = wanted.size(); count > 0;) {
     if (i == 0) {
-      if (!SleepUnlessStopped(kPoll, stop)) return absl::CancelledError();
+      if (!wait()) return absl::CancelledError();
       i = wanted.size();
     }
     ASSIGN_OR_RETURN(const bool locked, Lock(file, type, wanted[--i].id));

@@ -4,8 +4,10 @@
 
 #include <sched.h>
 
+#include <functional>
 #include <memory>
 #include <stop_token>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -30,7 +32,8 @@ class Cores {
     const cpu_set_t* unpinned_ = nullptr;
   };
 
-  explicit Cores(fs::path file = DefaultFile());
+  // `log`, if there is one, is told of a long wait.
+  explicit Cores(fs::path file, std::function<void(const std::string&)> log = nullptr);
 
   static fs::path DefaultFile();
 
@@ -53,7 +56,8 @@ class Cores {
   absl::StatusOr<std::unique_ptr<Claim>> Take(size_t count, bool alone,
                                               const std::stop_token& stop) const;
 
-  const fs::path file_;
+  fs::path file_;
+  std::function<void(const std::string&)> log_;
   cpu_set_t allowed_ = {};
   std::vector<Core> cores_;
 };

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <map>
 #include <mutex>
@@ -44,6 +45,14 @@ bool IsOutage(const absl::Status& status) {
          absl::IsCancelled(status) || absl::IsInternal(status);
 }
 
+// Its own, or that of any runner of its heat.
+bool HasFailure(const v1::JobResult& result, bool (*counts)(const v1::Failure&)) {
+  return (result.has_failure() && counts(result.failure())) ||
+         std::ranges::any_of(result.runners(), [&](const v1::JobResult& runner) {
+           return HasFailure(runner, counts);
+         });
+}
+
 class GrpcDaemon final : public Daemon {
  public:
   explicit GrpcDaemon(DaemonOptions options)
@@ -61,7 +70,8 @@ class GrpcDaemon final : public Daemon {
     info_.set_slots(options_.slots > 0 ? options_.slots : UsableCpus());
     info_.mutable_labels()->Assign(options_.labels.begin(), options_.labels.end());
     info_.set_sandbox(evaluator_->sandbox());
-    runner_ = std::make_unique<JobRunner>(*evaluator_, *cache_, info_.slots());
+    runner_ = std::make_unique<JobRunner>(*evaluator_, *cache_, info_.slots(),
+                                          Cores(Cores::DefaultFile(), options_.log));
     return absl::OkStatus();
   }
 
@@ -148,8 +158,10 @@ class GrpcDaemon final : public Daemon {
     *request.mutable_lease() = lease;
     absl::StatusOr<v1::JobResult> result = runner_->Run(job, abandon.get_token(), stop);
     // A scheduler that ends a worker signals its steps too, and may reach them first.
-    if (result.ok() && result->has_failure()) {
-      const bool crashed = result->failure().kind() == v1::Failure::CRASHED;
+    if (result.ok() && HasFailure(*result, [](const v1::Failure&) { return true; })) {
+      const bool crashed = HasFailure(*result, [](const v1::Failure& failure) {
+        return failure.kind() == v1::Failure::CRASHED;
+      });
       if (!SleepUnlessStopped(crashed ? kSignalGrace : absl::ZeroDuration(), stop)) {
         result = absl::CancelledError();
       }

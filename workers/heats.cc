@@ -60,9 +60,8 @@ absl::StatusOr<v1::JobResult> Heats::Run(const v1::ExperimentConfig& config, con
   std::iota(everyone.begin(), everyone.end(), 0);
   for (const int i : everyone) {
     result.add_runners();
-    if (IsFirstRun(jobs[i])) order.push_back(i);
+    if (IsFirstRun(jobs[i]) || i == 0) order.push_back(i);
   }
-  if (order.empty()) order.push_back(0);
 
   Random random(std::hash<std::string>()(heat.id()));
   int rivals = heat.runners_size() - 1;
@@ -77,6 +76,10 @@ absl::StatusOr<v1::JobResult> Heats::Run(const v1::ExperimentConfig& config, con
       result.set_runs(result.runs() + 1);
       if (once.has_failure()) {
         own = std::move(once);
+        // The machine may be what broke.
+        ASSIGN_OR_RETURN(once, run(jobs[0]));
+        if (once.has_failure()) return once;
+        result.set_runs(result.runs() + 1);
         if (--rivals == 0) return result;
       } else if (round >= 0) {
         AddRun(config, once.case_result(), round, *own.mutable_case_result());

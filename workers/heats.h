@@ -21,9 +21,9 @@ class Heats {
  public:
   using RunOnce = absl::FunctionRef<absl::StatusOr<v1::JobResult>(const v1::Job&)>;
 
-  // A program's first run of a case on this worker is a warm-up, and so is a heat's first run in
-  // any event. Then each pair of rounds goes in a random order and back, which cancels a steady
-  // drift. A runner that fails drops out. If the baseline does, that is the result's `failure`.
+  // The baseline gets a warm-up, and so does each program that has not run the case on this worker.
+  // Then each pair of rounds goes in a random order and back, which cancels a steady drift. A
+  // runner that fails drops out. If the baseline does, that is the result's `failure`.
   absl::StatusOr<v1::JobResult> Run(const v1::ExperimentConfig& config, const v1::Job& heat,
                                     RunOnce run);
 

@@ -59,9 +59,10 @@ absl::Status Fault(std::string_view preface, const v1::Failure& failure) {
 
 }  // namespace
 
-JobRunner::JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int slots)
+JobRunner::JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int slots, Cores cores)
     : evaluator_(evaluator),
       cache_(cache),
+      cores_(std::move(cores)),
       harnesses_(kExperimentsKept),
       setups_(kExperimentsKept),
       scratches_(kExperimentsKept * kSplits),
@@ -79,11 +80,11 @@ absl::StatusOr<v1::JobResult> JobRunner::Run(const v1::Job& job, const std::stop
   ASSIGN_OR_RETURN(const auto setup,
                    setups_.Get(harness->record.setup_key() + job.fingerprint(), job_stop,
                                [&] { return SetUpAsExpected(*harness, job, worker_stop); }));
-  const Ready ready = {*harness, *setup, job_stop};
+  Ready ready = {*harness, *setup, job_stop};
   return job.kind() == v1::Job::HEAT ? RunHeat(ready, job) : RunOnCredit(ready, job);
 }
 
-absl::StatusOr<v1::JobResult> JobRunner::RunOnCredit(const Ready& ready, const v1::Job& job) {
+absl::StatusOr<v1::JobResult> JobRunner::RunOnCredit(Ready& ready, const v1::Job& job) {
   const v1::ExperimentConfig& config = ready.harness.record.config();
   // Sharing all cores would hold up the experiment's heats.
   const bool noisy = std::ranges::any_of(config.objectives(), &v1::Objective::noisy);
@@ -105,11 +106,11 @@ absl::StatusOr<v1::JobResult> JobRunner::RunOnCredit(const Ready& ready, const v
 }
 
 // It needs no credit, as the seed runs in it.
-absl::StatusOr<v1::JobResult> JobRunner::RunHeat(const Ready& ready, const v1::Job& job) {
+absl::StatusOr<v1::JobResult> JobRunner::RunHeat(Ready& ready, const v1::Job& job) {
   const v1::ExperimentConfig& config = ready.harness.record.config();
-  // A build between two runs would cool the machine's caches. A failed one fails again below.
+  // All builds come first and are held, as one between two runs would cool the machine's caches. A
+  // failed one fails again in its turn.
   for (v1::Job& build : config.has_build() ? RunnerJobs(job) : std::vector<v1::Job>()) {
-    if (builds_.Has(build.build_key())) continue;
     build.set_kind(v1::Job::BUILD);
     ASSIGN_OR_RETURN(const auto claim, cores_.Reserve(config.build().cpus(), ready.stop));
     RETURN_IF_ERROR(RunSteps(ready, build).status());
@@ -124,7 +125,7 @@ absl::StatusOr<v1::JobResult> JobRunner::RunHeat(const Ready& ready, const v1::J
   return result;
 }
 
-absl::StatusOr<v1::JobResult> JobRunner::RunSteps(const Ready& ready, const v1::Job& job) {
+absl::StatusOr<v1::JobResult> JobRunner::RunSteps(Ready& ready, const v1::Job& job) {
   const Harness& harness = ready.harness;
   const std::stop_token& job_stop = ready.stop;
   ASSIGN_OR_RETURN(const auto scratch,
@@ -143,22 +144,25 @@ absl::StatusOr<v1::JobResult> JobRunner::RunSteps(const Ready& ready, const v1::
 
   // Without a `build` step the key is empty, and so is the folder.
   v1::JobResult built;
-  const auto build = builds_.Get(job.build_key(), job_stop, [&]() -> absl::StatusOr<TempFolder> {
-    ASSIGN_OR_RETURN(TempFolder folder, cache_.NewFolder());
-    if (!config.has_build()) return folder;
-    ASSIGN_OR_RETURN(built, call(&Evaluator::Build, folder));
-    if (built.has_failure()) return absl::AbortedError("a failed build is not kept");
-    return folder;
-  });
-  if (built.has_failure()) return built;
-  RETURN_IF_ERROR(build.status());
+  Memo<TempFolder>::Handle& build = ready.builds[job.build_key()];
+  if (build == nullptr) {
+    const auto made = builds_.Get(job.build_key(), job_stop, [&]() -> absl::StatusOr<TempFolder> {
+      ASSIGN_OR_RETURN(TempFolder folder, cache_.NewFolder());
+      if (!config.has_build()) return folder;
+      ASSIGN_OR_RETURN(built, call(&Evaluator::Build, folder));
+      if (built.has_failure()) return absl::AbortedError("a failed build is not kept");
+      return folder;
+    });
+    if (built.has_failure()) return built;
+    ASSIGN_OR_RETURN(build, made);
+  }
   switch (job.kind()) {
     case v1::Job::BUILD:
       return built;
     case v1::Job::CASE:
-      return call(&Evaluator::RunCase, **build);
+      return call(&Evaluator::RunCase, *build);
     case v1::Job::VERIFY:
-      return call(&Evaluator::Verify, **build);
+      return call(&Evaluator::Verify, *build);
     default:
       return absl::UnimplementedError("this worker is too old for the coordinator's jobs");
   }

@@ -3,6 +3,7 @@
 #define ELCANO_WORKERS_JOB_RUNNER_H_
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <stop_token>
 
@@ -19,7 +20,7 @@ namespace elcano {
 // Thread-safe.
 class JobRunner {
  public:
-  JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int slots);
+  JobRunner(const Evaluator& evaluator, const CacheFolder& cache, int slots, Cores cores);
 
   // An error is the worker's fault, or Cancelled. `job_stop` abandons the job. A set-up that other
   // jobs will need too goes on until `worker_stop`.
@@ -44,12 +45,14 @@ class JobRunner {
     const Harness& harness;
     const fs::path& cache;
     const std::stop_token& stop;
+    // Those that it has used, by key.
+    std::map<std::string, Memo<TempFolder>::Handle> builds;
   };
 
-  absl::StatusOr<v1::JobResult> RunOnCredit(const Ready& ready, const v1::Job& job);
-  absl::StatusOr<v1::JobResult> RunHeat(const Ready& ready, const v1::Job& job);
+  absl::StatusOr<v1::JobResult> RunOnCredit(Ready& ready, const v1::Job& job);
+  absl::StatusOr<v1::JobResult> RunHeat(Ready& ready, const v1::Job& job);
   // The caller has claimed cores.
-  absl::StatusOr<v1::JobResult> RunSteps(const Ready& ready, const v1::Job& job);
+  absl::StatusOr<v1::JobResult> RunSteps(Ready& ready, const v1::Job& job);
 
   absl::StatusOr<Harness> FetchHarness(const std::string& digest,
                                        const std::stop_token& stop) const;

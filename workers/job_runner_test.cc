@@ -77,7 +77,7 @@ class JobRunnerTest : public ::testing::Test {
       ++fetches_;
       return files_.at(digest);
     });
-    runner_.emplace(evaluator_, *cache_, 1);
+    runner_.emplace(evaluator_, *cache_, 1, Cores(root_.path() / "cores"));
   }
 
   v1::Job Job(const std::string& build_key = "key") {
@@ -221,6 +221,27 @@ TEST(HeatsTest, WarmsUpAndThenRunsEachOrderThereAndBack) {
   }
 }
 
+TEST(HeatsTest, WarmsTheBaselineBesideANewcomerAndTriesItAfterAFailure) {
+  v1::Job heat;
+  heat.set_rounds(2);
+  for (const char* source : {"a", "b"}) heat.add_runners()->add_sources()->set_content(source);
+  std::string order;
+  bool machine_breaks = false;
+  const auto run = [&](const v1::Job& job) {
+    order += job.sources(0).content();
+    v1::JobResult result;
+    if (machine_breaks && order.size() > 1) result.mutable_failure();
+    return result;
+  };
+  Heats heats;
+  ASSERT_OK(heats.Run({}, heat, run));
+  order.clear();
+  machine_breaks = true;
+  heat.mutable_runners(1)->mutable_sources(0)->set_content("c");
+  EXPECT_TRUE(heats.Run({}, heat, run)->has_failure());
+  EXPECT_EQ(order, "aca");
+}
+
 cpu_set_t Affinity() {
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof cpus, &cpus);
@@ -261,11 +282,14 @@ TEST(MemoTest, KeepsMoreValuesIfTheyAreLight) {
   const auto add = [&](const std::string& key, size_t weight) {
     EXPECT_OK(memo.Get(key, {}, [&] { return weight; }));
   };
+  const auto has = [&](const std::string& key) {
+    return memo.Get(key, {}, [] { return absl::NotFoundError(""); }).ok();
+  };
   for (const char* key : {"a", "b", "c"}) add(key, 3);
-  EXPECT_TRUE(memo.Has("a"));
+  EXPECT_TRUE(has("a"));
   add("d", 7);
-  EXPECT_FALSE(memo.Has("b"));
-  EXPECT_TRUE(memo.Has("c"));
+  EXPECT_FALSE(has("c"));
+  EXPECT_TRUE(has("a"));
 }
 
 }  // namespace

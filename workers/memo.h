@@ -59,11 +59,6 @@ class Memo {
     return kept_.front().value;
   }
 
-  bool Has(const std::string& key) {
-    const std::lock_guard lock(mutex_);
-    return std::ranges::find(kept_, key, &Entry::key) != kept_.end();
-  }
-
  private:
   struct Entry {
     std::string key;

@@ -38,7 +38,7 @@ std::string Row(std::string_view title, const Curves& warm, const Curves& cold) 
 }  // namespace
 
 std::string CompareStarts(const std::vector<Family>& families, int budget) {
-  Curves cold, warm, misled, cold_from_tuned, warm_from_tuned;
+  Curves cold, warm, grown, misled, cold_from_tuned, warm_from_tuned;
   for (uint64_t seed = 0; seed < families.size(); ++seed) {
     const auto child_of = [&](Kin kin) {
       tuner::Study parent = {.budget = budget, .seed = ~seed};
@@ -46,9 +46,11 @@ std::string CompareStarts(const std::vector<Family>& families, int budget) {
       return tuner::Study{.ancestors = {parent.history}, .budget = budget, .seed = seed};
     };
     Problem problem = families[seed](Kin::kSelf);
-    const tuner::Study orphan = {.budget = budget, .seed = seed}, child = child_of(Kin::kParent);
+    const tuner::Study orphan = {.budget = budget, .seed = seed},
+                       child = child_of(Kin::kSmallerParent);
     Run(problem, orphan, cold);
-    Run(problem, child, warm);
+    Run(problem, child_of(Kin::kParent), warm);
+    Run(problem, child, grown);
     Run(problem, child_of(Kin::kMisleadingParent), misled);
 
     // A candidate whose defaults fail gets no second trial.
@@ -59,8 +61,9 @@ std::string CompareStarts(const std::vector<Family>& families, int budget) {
     Run(problem, orphan, cold_from_tuned);
     Run(problem, child, warm_from_tuned);
   }
-  return Row("related | untuned", warm, cold) + Row("misleading | untuned", misled, cold) +
-         Row("related | the parent's best", warm_from_tuned, cold_from_tuned);
+  return Row("has the same knobs | untuned", warm, cold) + Row("lacks one | untuned", grown, cold) +
+         Row("misleads | untuned", misled, cold) +
+         Row("lacks one | the parent's best", warm_from_tuned, cold_from_tuned);
 }
 
 }  // namespace elcano::tuner_benchmark

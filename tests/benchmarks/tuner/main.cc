@@ -13,7 +13,7 @@
 namespace elcano::tuner_benchmark {
 namespace {
 
-constexpr int kFamiliesOfEach = 20;
+constexpr int kFamiliesOfEach = 40;
 // Of all the studies at one budget.
 constexpr int kDevelopmentTrials = 20'000;
 
@@ -46,7 +46,7 @@ void Inherit() {
       families.emplace_back(std::bind_front(FinalProblem, name, seed));
     }
   }
-  std::cout << kStartsHeader << CompareStarts(families, 10) << CompareStarts(families, 30);
+  std::cout << kStartsHeader << CompareStarts(families, 10);
 }
 
 void Develop() {

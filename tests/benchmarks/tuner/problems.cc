@@ -41,6 +41,8 @@ Problem ProblemOf(const Recipe& recipe, bool good_defaults, Kin kin, Random& ran
   if (kin == Kin::kMisleadingParent) landscape = Landscape(recipe, random);
   if (kin != Kin::kSelf) {
     for (Landscape::Axis& axis : landscape.axes) axis.optimum += kDrift * random.Normal();
+  }
+  if (kin == Kin::kSmallerParent) {
     tuner::Dimension& lacked = problem.space[random.Index(defaults.size())];
     lacked.low = lacked.high = lacked.default_value;
   }

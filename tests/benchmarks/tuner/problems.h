@@ -23,8 +23,10 @@ struct Problem {
 // Problems with the same knobs, and regrets in the same units.
 enum class Kin {
   kSelf,
-  // Its optimum lies a little way off, its scores are all worse, and it lacks one knob.
+  // Its optimum lies a little way off, and its scores are all worse.
   kParent,
+  // The same, and it lacks one knob.
+  kSmallerParent,
   // Its optimum lies anywhere.
   kMisleadingParent,
 };
