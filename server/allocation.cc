@@ -65,9 +65,7 @@ bool DeservesTrial(const Context& context, const v1::Candidate& candidate, const
   }
   // One that has only missed constraints is judged by what it would score.
   if (!candidate.has_score() && !merits.empty()) merit = std::ranges::max(merits);
-  const int patience = merit > bar    ? kPatienceAhead
-                       : merit == bar ? kPatienceLevel
-                                      : kPatienceBehind;
+  const int patience = merit >= bar ? kPatience : kPatienceBehind;
   return TrialsSinceGain(StudyOf(context.record.objective(), program, trials)) < patience;
 }
 

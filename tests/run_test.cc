@@ -272,7 +272,7 @@ TEST_F(RunTest, TheSameSeedRepeatsASearch) {
   WriteExperiment("e", "gain=$((TUNE_INT(g, 1, 0, 9999) * 7 + 3))", "tuner: {trials: 4}");
   const auto search = [&](const char* state, const char* seed) {
     Ok({"run", "e", "--candidates", "3", "--slots", "1", "--seed", seed, "--state", state});
-    return Ok({"candidates", "--state", state});
+    return Ok({"candidates", "--state", state}) + Ok({"show", "0", "--state", state});
   };
   const std::string first = search("a", "1");
   EXPECT_EQ(search("b", "1"), first);
