@@ -110,7 +110,8 @@ std::string FormatNumber(double value) { return absl::StrFormat("%.7g", value + 
 
 std::string FormatScore(double score, const v1::Interval& interval) {
   const double margin = std::max(interval.high() - score, score - interval.low());
-  if (interval.runs() == 0 || margin == 0) return FormatNumber(score);
+  // Even equal runs leave a margin, of rounding.
+  if (interval.runs() == 0 || margin <= 1e-9 * std::abs(score)) return FormatNumber(score);
   // Two digits of the margin, and the score to the same place.
   const double place = std::pow(10, std::floor(std::log10(margin)) - 1);
   return absl::StrCat(FormatNumber(std::round(score / place) * place), " ± ",

@@ -28,9 +28,9 @@ std::optional<double> Carry(const Knob& from, double value, const Knob& to) {
 }
 
 // Absent if they share no knob. A trial is left out if any of its values cannot be carried over.
-std::optional<std::vector<tuner::Observation>> Translate(const Program& ancestor,
-                                                         std::vector<tuner::Observation> trials,
-                                                         const Program& program) {
+std::optional<std::vector<tuner::Observation>> Translate(
+    const Program& ancestor, const std::vector<tuner::Observation>& trials,
+    const Program& program) {
   const std::vector<Knob>& old_knobs = ancestor.knobs();
   std::vector<std::pair<size_t, size_t>> shared;
   for (size_t i = 0; i < program.knobs().size(); ++i) {

@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
                                     percent * equal->claims, percent * better->finds,
                                     percent * better->covered,
                                     std::max(equal->most_runs, better->most_runs))
-              << std::endl;
+              << "\n"
+              << std::flush;
   }
 }

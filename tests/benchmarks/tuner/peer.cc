@@ -22,7 +22,8 @@ Suggestion AskPeer(const tuner::Study& study) {
   std::cout << absl::StreamFormat(R"({"seed": %d, "space": [%s], "values": [%s], "pending": %d})",
                                   study.seed, absl::StrJoin(study.space, ", ", knob),
                                   absl::StrJoin(study.history, ", ", value), study.pending.size())
-            << std::endl;
+            << "\n"
+            << std::flush;
 
   Suggestion suggestion = {.point = tuner::Point(study.space.size())};
   std::cin >> suggestion.cpu_seconds;

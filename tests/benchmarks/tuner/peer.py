@@ -8,6 +8,7 @@ import math
 import subprocess
 import sys
 import time
+from importlib import import_module
 from typing import Any, ClassVar, Protocol
 
 # Its kind, its bounds and its default. A choice is an index.
@@ -24,7 +25,8 @@ class Peer(Protocol):
 
 class Optuna:
     def __init__(self, space: list[Knob], seed: int, name: str) -> None:
-        import optuna  # type: ignore[import-not-found]
+        # Each peer is imported only when it is used, as that takes seconds.
+        optuna = import_module("optuna")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         kinds = optuna.distributions
@@ -73,10 +75,11 @@ class Vizier:
     optimizers: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, space: list[Knob], seed: int) -> None:
-        import jax  # type: ignore[import-not-found]
-        from vizier import algorithms, pyvizier  # type: ignore[import-not-found]
-        from vizier._src.algorithms.designers import gp_ucb_pe  # type: ignore[import-not-found]
-        from vizier.pyvizier.converters import padding  # type: ignore[import-not-found]
+        jax = import_module("jax")
+        algorithms = import_module("vizier.algorithms")
+        pyvizier = import_module("vizier.pyvizier")
+        padding: Any = import_module("vizier.pyvizier.converters.padding")
+        gp_ucb_pe = import_module("vizier._src.algorithms.designers.gp_ucb_pe")
 
         jax.config.update("jax_enable_x64", True)
         self.algorithms, self.vz = algorithms, pyvizier
