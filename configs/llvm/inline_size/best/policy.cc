@@ -43,13 +43,13 @@ bool ShouldInline(CallBase& call, FunctionAnalysisManager& analyses, bool stock_
 
   // EVOLVE-BLOCK-START
   double cost = *estimate;
-  cost += 3 * (callee.size() > 1);
+  cost += -1 * (callee.size() > 1);
 
   // Each use gets its share of what dropping the body would save.
-  const double share = std::max(0.0, *estimate + 40.0) / uses + 1.597 * callee_calls;
-  double threshold = -6;
-  if (is_local) threshold += 0.853 * share;
-  if (is_shared) threshold += 1.289 * share;
+  const double share = std::max(0.0, *estimate + 40.0) / uses + 0.754 * callee_calls;
+  double threshold = -6 + 1.29 * (static_cast<int>(call.arg_size()));
+  if (is_local) threshold += 1.028 * share;
+  if (is_shared) threshold += 1.217 * share + 10.17 * constant_args;
   return cost < threshold;
   // EVOLVE-BLOCK-END
 }
