@@ -35,9 +35,11 @@ bool HasRoom(const v1::Worker& worker, const JobOrder& order) {
 
 // Empty if the worker did the job.
 std::string FaultIn(const v1::JobResult& result, const JobOrder& order) {
-  if (order.kind == v1::Job::HEAT && result.worker_fault().empty() && !result.has_failure() &&
-      result.runners_size() != order.common->runners_size()) {
-    return "it gave a result that does not fit its job";
+  // A worker that knows no heats would fail to build one.
+  const bool fits = result.has_failure() ? !order.common->seed_passes()
+                                         : result.runners_size() == order.common->runners_size();
+  if (order.kind == v1::Job::HEAT && result.worker_fault().empty() && !fits) {
+    return "its result does not fit a heat; it may be too old";
   }
   return result.worker_fault();
 }

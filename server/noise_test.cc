@@ -112,6 +112,19 @@ TEST_F(NoiseTest, ALeaderThatBreaksIsPassedOver) {
   EXPECT_EQ(Details(4).candidate().failure().kind(), v1::Failure::CRASHED);
 }
 
+TEST_F(NoiseTest, AWorkerThatKnowsNoHeatsFailsNoCandidate) {
+  replies_ = {"train = -50; validation = -50;"};
+  work_ = [honest = work_, refused = false](const v1::Job& job) mutable {
+    v1::JobResult result = honest(job);
+    if (job.runners_size() == 2 && !std::exchange(refused, true)) {
+      result.Clear();
+      result.mutable_failure()->set_kind(v1::Failure::BUILD_FAILED);
+    }
+    return result;
+  };
+  EXPECT_EQ(Run(Noisy("search {repairs: 0}")).best().id(), 1);
+}
+
 TEST_F(NoiseTest, TheWinnerMayBeAnyTrialAndIsMeasuredAsExported) {
   const v1::Experiment result = Run(Noisy("knobs: RUNTIME", "x = TUNE_INT(x, 7, 0, 14);"));
   EXPECT_THAT(result.best().knobs().at("x").number_value(), ::testing::AnyOf(0, 14));
