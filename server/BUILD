@@ -150,6 +150,7 @@ cc_library(
     hdrs = ["race.h"],
     deps = [
         ":context",
+        ":finalists",
         ":scores",
         "//base:statistics",
     ],
@@ -161,6 +162,7 @@ cc_library(
     hdrs = ["entrants.h"],
     deps = [
         ":context",
+        ":finalists",
         ":pairs",
         ":scores",
         "//base:statistics",
@@ -344,6 +346,7 @@ cc_library(
         ":context",
         ":entrants",
         ":evaluations",
+        ":finalists",
         ":scores",
         ":tuning",
     ],
@@ -467,4 +470,9 @@ cc_library(
         ":scores",
         "//base:durations",
     ],
+)
+
+cc_library(
+    name = "finalists",
+    hdrs = ["finalists.h"],
 )

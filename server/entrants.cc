@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/statistics.h"
+#include "server/finalists.h"
 #include "server/pairs.h"
 #include "server/scores.h"
 
@@ -15,9 +16,6 @@ namespace {
 using Entrant = v1::Tournament::Entrant;
 
 constexpr int kMostEntrants = 256;
-constexpr int kFinalists = 5;
-// The finalists, and those that stand in if they fail.
-constexpr int kEntrantsKept = 20;
 // A survivor's runs in a lap, over all cases, if there are few.
 constexpr int kLapRuns = 8;
 // By default each survivor is worth this many runs, its search and the winner's fresh runs
@@ -159,7 +157,7 @@ void EndStage(const Context& context, v1::Tournament& tournament) {
   std::set<int> candidates;
   std::vector<Entrant> kept;
   for (const Entrant& entrant : tournament.entrants()) {
-    if (!entrant.out() && kept.size() < kEntrantsKept &&
+    if (!entrant.out() && kept.size() < kFinalistsAndReserves &&
         candidates.insert(entrant.candidate_id()).second) {
       kept.push_back(entrant);
     }

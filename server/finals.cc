@@ -6,15 +6,12 @@
 
 #include "base/status_macros.h"
 #include "server/entrants.h"
+#include "server/finalists.h"
 #include "server/scores.h"
 #include "server/tuning.h"
 
 namespace elcano {
 namespace {
-
-constexpr int kLeadersPerRound = 5;
-// Further rounds are held only when leaders break, not when they merely lose.
-constexpr int kRounds = 4;
 
 struct Round {
   bool pending = false;
@@ -61,12 +58,12 @@ absl::StatusOr<Round> HoldRound(Context& context, Evaluations& evaluations,
 }
 
 absl::StatusOr<Round> HoldRounds(Context& context, Evaluations& evaluations) {
-  std::vector<Rank> ranking = context.history.Ranking(kRounds * kLeadersPerRound);
+  std::vector<Rank> ranking = context.history.Ranking(kFinalistsAndReserves);
   const double bar = context.MeritOf(context.history.Trial(0, 0).search().score());
   std::erase_if(ranking, [&](const Rank& rank) { return rank.merit < bar; });
   for (auto next = ranking.begin(); next != ranking.end();) {
     std::vector<v1::Trial> leaders;
-    for (; next != ranking.end() && leaders.size() < kLeadersPerRound; ++next) {
+    for (; next != ranking.end() && leaders.size() < kFinalists; ++next) {
       leaders.push_back(context.BestTrial(next->id));
     }
     ASSIGN_OR_RETURN(Round round, HoldRound(context, evaluations, std::move(leaders)));
@@ -98,7 +95,7 @@ absl::StatusOr<Round> ConfirmChampion(Context& context, Evaluations& evaluations
 // The first few leaders that beat the winner on the train cases.
 std::vector<v1::Trial> PassedOver(const Context& context, const v1::Trial& winner) {
   std::vector<v1::Trial> trials;
-  for (const Rank& rank : context.history.Ranking(kLeadersPerRound)) {
+  for (const Rank& rank : context.history.Ranking(kFinalists)) {
     v1::Trial trial = context.BestTrial(rank.id);
     // A better noisy score in the search is no news.
     if (context.record.objective().noisy() && !StandingOf(trial).has_failure()) continue;
@@ -159,7 +156,7 @@ void ForgetLimitFailures(Context& context) {
       context.history.PutTrial(trial);
     }
   };
-  for (const Rank& rank : context.history.Ranking(kRounds * kLeadersPerRound))
+  for (const Rank& rank : context.history.Ranking(kFinalistsAndReserves))
     forget(context.BestTrial(rank.id));
   if (!context.record.has_tournament()) return;
   context.record.mutable_tournament()->clear_trials();

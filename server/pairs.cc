@@ -61,8 +61,8 @@ int Pairs::NextRuns(const EvaluationKey& key, const v1::Evaluation& evaluation) 
                                  std::abs(baseline) * noise.resolution() / 100);
   if ((interval.high() - interval.low()) / 2 <= enough) return runs;
   const int cases = CasesOf(context_.cases, key.stage).size();
-  // A share of them goes to warm-up.
   const int most = FinalRuns(context_, key.stage);
+  // A share of them goes to warm-up.
   const int more = std::min({runs, kMostPairsInJob, (most - most / 32) / (2 * cases) - runs});
   return runs + std::max(more, 0);
 }

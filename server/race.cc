@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_format.h"
 #include "base/statistics.h"
+#include "server/finalists.h"
 #include "server/scores.h"
 
 namespace elcano {
@@ -36,7 +37,6 @@ constexpr size_t kClearLosses = 8;
 constexpr double kErrorsBehind = 5;
 // With fewer, a race saves too little to be worth a candidate's score.
 constexpr int kLeastCasesForFirstScore = 4;
-constexpr size_t kFinalists = 5;
 constexpr size_t kFinishersKept = 256;
 
 // After 1, 2, 3, 4, 6, 8, 12, ... cases: each look is another chance to stop a winner.
