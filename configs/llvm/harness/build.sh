@@ -5,5 +5,5 @@ set -eu
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/toolchain.sh"
 
-compile_policy -include-pch "$tools/inline_policy.pch" -Werror=return-type -c policy.cc -o policy.o
-link -shared policy.o -lLLVM-22 -Wl,--no-undefined -o policy.so
+policy_cxx -include-pch "$ELCANO_CACHE/policy/header.pch" -Werror=return-type -c policy.cc -o policy.o
+pinned_clang -Wl,--threads=1 -shared policy.o -o policy.so

@@ -1,6 +1,6 @@
-# LLVM and the starter corpus's libraries, as solved from: clang-22 llvmdev lld sysroot_linux-64
-# libstdcxx-devel_linux-64 libgcc-devel_linux-64 cereal cli11 doctest fmt nlohmann_json rapidjson
-# tomlplusplus.
+# LLVM, its helpers and the starter corpus's libraries, as solved from: clang-22 llvmdev lld
+# sysroot_linux-64 libstdcxx-devel_linux-64 libgcc-devel_linux-64 valgrind mimalloc tk cereal
+# cli11 doctest fmt nlohmann_json rapidjson tomlplusplus.
 channels: [conda-forge]
 dependencies:
   - _openmp_mutex=4.5=20_gnu
@@ -31,9 +31,13 @@ dependencies:
   - llvm-tools-22=22.1.2=h3b15d91_0
   - llvm-tools=22.1.2=hb700be7_0
   - llvmdev=22.1.2=h3b15d91_0
+  - mimalloc=3.4.1=h54a6638_0
   - nlohmann_json=3.12.0=h54a6638_2
   - rapidjson=1.1.0.post20250205=h54a6638_0
   - sysroot_linux-64=2.28=h4ee821c_9
+  - tk=8.6.13=noxft_h1df4ec4_4
   - tomlplusplus=3.3.0=hcb278e6_0
   - tzdata=2026c=h151e31d_0
+  - valgrind=3.27.1=hea31c11_0
+  - zlib=1.3.2=h25fd6f3_3
   - zstd=1.5.7=hb78ec9c_7

@@ -1,68 +1,71 @@
 #!/bin/sh
-# usage: setup.sh [TASK]
-# Fills $ELCANO_CACHE with LLVM, the harness's tools, and each program's bitcode, stock build and
-# stock output. The tasks are independent, so the script calls itself to run them on all cores.
+# usage: setup.sh STUDY [POLICY_HEADER]
+#        setup.sh fingerprint
+# Fills $ELCANO_CACHE with LLVM, the harness's tools, and each program's bitcode and stock build. Or
+# prints what of that comes from outside the experiment's folder.
+# shellcheck source-path=SCRIPTDIR
 set -eu
 
-harness=$(dirname "$0")
-# shellcheck source-path=SCRIPTDIR
+harness=$(cd "$(dirname "$0")" && pwd)
+study=$1
 . "$harness/toolchain.sh"
+. "$harness/store.sh"
+. "$harness/install.sh"
+. "$harness/corpus.sh"
+# The trials do not have it.
+unset LIBRARY_PATH
 
-install_packages() {
-  downloads=${ELCANO_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/elcano}
-  micromamba=$(command -v micromamba) || micromamba=$downloads/micromamba
-  if [ ! -x "$micromamba" ]; then
-    echo "LLVM is installed with micromamba, which is neither on PATH nor at $micromamba." >&2
-    echo "Put it in either place." >&2
-    exit 1
+check_variables() {
+  case ${ELCANO_VAR_MEASURE:-instructions} in
+    instructions | time) ;;
+    *) fail "The variable measure must be instructions or time." ;;
+  esac
+  if [ -n "$recipes" ]; then
+    [ -z "$ELCANO_VAR_LINK$ELCANO_VAR_CHECK$ELCANO_VAR_FILES" ] ||
+      fail "The variables link, check and files are only for a compile_commands.json."
+  elif [ -n "$ELCANO_VAR_CHECK" ]; then
+    [ -n "$ELCANO_VAR_LINK" ] || fail "The variable check needs the variable link."
+  else
+    [ -z "${ELCANO_VAR_MEASURE:-}" ] || fail "To measure run time, set the variables link and check."
   fi
-  # micromamba writes to its home, which may be missing, and --quiet would hide its errors too.
-  mkdir -p "$downloads"
-  HOME=$downloads "$micromamba" create --yes --no-rc --log-level error \
-    --root-prefix "$downloads/mamba" --prefix "$prefix" --file "$harness/packages.yml" >/dev/null
 }
 
-# usage: build_tool NAME OUTPUT [LINK_FLAG...]
-build_tool() {
-  object=$tools/$1.o
-  output=$tools/$2
-  compile -O1 -fPIC -c "$harness/$1.cc" -o "$object"
-  shift 2
-  link "$object" -lLLVM-22 "$@" -o "$output"
-  rm "$object"
+corpus_digest() {
+  if [ -n "$recipes" ]; then
+    digest_files "$recipes" .
+  else
+    xargs -d '\n' cat -- "$commands" <"$ELCANO_CACHE/inputs.txt" 2>/dev/null | digest
+  fi
 }
 
-precompile_header() {
-  # The result refers to its source, which must therefore outlast this copy of the folder.
-  cp "$harness/inline_policy.h" "$tools"
-  compile_policy -fpch-instantiate-templates -Xclang -fno-pch-timestamp \
-    -x c++-header "$tools/inline_policy.h" -o "$tools/inline_policy.pch"
-}
+find_corpus
+if [ "$study" = fingerprint ]; then
+  find_llvm
+  echo "LLVM $("$prefix/bin/llvm-config" --version) ($(llvm_digest)), corpus $(corpus_digest)"
+  exec cat "$ELCANO_CACHE/report.txt"
+fi
+check_variables
 
-# usage: build_stock SOURCE_FOLDER
-build_stock() {
-  program=$programs/$(basename "$1")
-  mkdir "$program"
-  for source in "$1"/*.cc; do
-    module=$program/$(basename "$source" .cc)
-    # Some libraries store __FILE__, which must be the same on every worker.
-    compile -Oz -Xclang -disable-llvm-passes -ffile-prefix-map="$prefix/"= -emit-llvm \
-      -c "$source" -o "$module.bc"
-    optimize "$module.bc" -o "$module.o"
-  done
-  link_program "$program"/*.o -o "$program/stock"
-  rm "$program"/*.o
-  pinned "$program/stock" >"$program/stock.out"
-}
+packages=$downloads/env-$(digest <"$harness/packages.yml")
+once "$packages" install_packages
+share "$packages" "$env"
+cp "$harness/pinned.cfg" "$ELCANO_CACHE"
 
-case ${1:-all} in
-  all)
-    install_packages
-    mkdir "$tools" "$programs"
-    printf '%s\0' "$harness"/starter/*/ plugin report header | xargs -0 -n 1 -P "$(nproc)" "$0"
-    ;;
-  plugin) build_tool inline_plugin inline_plugin.so -shared ;;
-  report) build_tool size_report size_report ;;
-  header) precompile_header ;;
-  *) build_stock "${1%/}" ;;
-esac
+find_llvm
+key=$(llvm_digest)
+once "$store/llvm-$key" stage_llvm
+share "$store/llvm-$key" "$ELCANO_CACHE/llvm"
+
+key=$key-$(digest_files "$harness" host plugin tool study.h make_inputs.cc pinned.cfg install.sh)
+once "$store/tools-$key" build_tools
+share "$store/tools-$key" "$tools"
+
+if [ $# -gt 1 ]; then precompile_header "$2"; fi
+
+if [ -n "$recipes" ]; then
+  key=$study-$(corpus_digest)-$(echo "$key" | cat - "$harness/corpus.sh" | digest)
+  once "$store/$key" prepare_corpus
+  share "$store/$key/." "$ELCANO_CACHE"
+else
+  prepare_corpus "$ELCANO_CACHE"
+fi

@@ -1,30 +1,20 @@
 # shellcheck shell=sh
-# Sourced by the other scripts: how the pinned LLVM compiles, links and runs a program.
+# Sourced by the other scripts: how the pinned clang builds the harness and the policies.
 
-prefix=$ELCANO_CACHE/env
-tools=$ELCANO_CACHE/tools
+env=$ELCANO_CACHE/env
 # shellcheck disable=SC2034 # For the scripts that source this one.
-programs=$ELCANO_CACHE/programs
+tools=$ELCANO_CACHE/tools
 
-# Runs a command on the pinned libraries. LLVM's own search path needs /proc, which a sandbox may
-# lack, and a path stored in a measured program would make its size depend on the worker.
-pinned() { LD_LIBRARY_PATH=$prefix/lib "$@"; }
-
-# Uses none of the machine's own headers or libraries.
-cxx() {
-  pinned "$prefix/bin/clang++-22" --no-default-config --target=x86_64-conda-linux-gnu \
-    --sysroot="$prefix/x86_64-conda-linux-gnu/sysroot" --gcc-toolchain="$prefix" \
-    -fno-crash-diagnostics "$@"
+pinned_clang() {
+  LD_LIBRARY_PATH=$env/lib "$env/bin/clang-22" --no-default-config \
+    --config="$ELCANO_CACHE/pinned.cfg" -fno-crash-diagnostics -Qunused-arguments \
+    --ld-path="$env/bin/ld.lld" "$@"
 }
 
-compile() { cxx -std=c++20 -DNDEBUG -isystem "$prefix/include" "$@"; }
+cxx() { pinned_clang --driver-mode=g++ -std=c++20 "$@"; }
 
-# Threads would only compete with the worker's other jobs.
-link() { cxx --ld-path="$prefix/bin/ld.lld" -Wl,--threads=1 -L"$prefix/lib" "$@"; }
+# For code that is loaded into the LLVM under study, and so must match its headers and flags.
+plugin_cxx() { cxx @"$ELCANO_CACHE/llvm/flags" -isystem "$ELCANO_CACHE/llvm/include" -fPIC "$@"; }
 
 # A policy and its precompiled header must agree on these flags.
-compile_policy() { compile -O1 -fPIC -I"$tools" "$@"; }
-
-# The stock and the candidate's build of a program differ only in the plug-in that is added here.
-optimize() { cxx -Oz -ffunction-sections -fdata-sections -c "$@"; }
-link_program() { link -Wl,--gc-sections "$@"; }
+policy_cxx() { plugin_cxx -O1 -I"$ELCANO_CACHE/policy" "$@"; }

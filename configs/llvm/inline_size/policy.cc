@@ -7,7 +7,7 @@
 //
 // inline_policy.h brings <algorithm>, <cmath>, <optional> and LLVM's AssumptionCache,
 // BlockFrequencyInfo, Dominators, InlineCost, InstIterator, Instructions, IntrinsicInst, LoopInfo,
-// Module, TargetTransformInfo and ValueTracking headers.
+// Module, ProfileSummaryInfo, TargetLibraryInfo, TargetTransformInfo and ValueTracking headers.
 
 #include "inline_policy.h"
 

@@ -1,6 +1,6 @@
 // What an inlining policy defines, and the headers that are precompiled for it.
-#ifndef ELCANO_CONFIGS_LLVM_HARNESS_INLINE_POLICY_H_
-#define ELCANO_CONFIGS_LLVM_HARNESS_INLINE_POLICY_H_
+#ifndef PLUGIN_INLINE_POLICY_H_
+#define PLUGIN_INLINE_POLICY_H_
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,8 @@
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -23,4 +25,4 @@
 extern "C" bool ShouldInline(llvm::CallBase& call, llvm::FunctionAnalysisManager& analyses,
                              bool stock_inlines);
 
-#endif  // ELCANO_CONFIGS_LLVM_HARNESS_INLINE_POLICY_H_
+#endif  // PLUGIN_INLINE_POLICY_H_
