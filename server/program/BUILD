@@ -18,7 +18,7 @@ cc_library(
         "lines.h",
         "syntax.h",
     ],
-    visibility = ["//server/search/mutations:__pkg__"],
+    visibility = ["//server/search:__subpackages__"],
     deps = ["@conda//:absl"],
 )
 
@@ -38,7 +38,7 @@ cc_library(
         "knob_call.h",
         "number.h",
     ],
-    visibility = ["//server/search/mutations:__pkg__"],
+    visibility = ["//server/search:__subpackages__"],
     deps = [
         ":knob",
         ":lexer",
@@ -136,7 +136,7 @@ cc_library(
     name = "testing",
     testonly = True,
     hdrs = ["testing.h"],
-    visibility = ["//server/search/mutations:__pkg__"],
+    visibility = ["//server/search:__subpackages__"],
     deps = [
         ":template",
         "//base:files",

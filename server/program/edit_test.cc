@@ -98,6 +98,26 @@ TEST(EditTest, PythonKeepsItsNesting) {
   EXPECT_THAT(Apply(Python(), Edit("if x:\nx += 1", "if x:\nx += 2")), Refused("not nested"));
 }
 
+TEST(EditTest, AListTakesEditsAndKnobs) {
+  const Files list = {{"a.txt", Block("function<eager-inv>(\n  sroa<modify-cfg>  # It's cheap.\n"
+                                      "  newgvn\n  gvn\n)",
+                                      "#")}};
+  const std::string knobs =
+      "cfg<bonus-inst=TUNE_INT(bonus, -1, -1, 4);no-loops>\nTUNE_CHOICE(a, \"gvn\", \"\")\n"
+      "TUNE_CHOICE(b, '', dse)\nTUNE_CHOICE(c, sroa<modify-cfg>, dse)\n";
+  EXPECT_EQ(
+      Apply(list, Edit("  gvn\n)", "  dse\n)\nglobaldce")),
+      "function<eager-inv>(\n  sroa<modify-cfg>  # It's cheap.\n  newgvn\n  dse\n)\nglobaldce\n");
+  EXPECT_THAT(Apply(list, Edit("modify-cfg", "preserve-cfg")), HasSubstr("sroa<preserve-cfg>"));
+  EXPECT_THAT(Apply(list, Edit("eager", "lazy")), Refused("matches nothing"));
+  EXPECT_EQ(Apply(list, Fenced(knobs, "text")), knobs);
+
+  const Template frame = Template::Parse(list).value();
+  ASSERT_OK_AND_ASSIGN(const Program program, Program::Parse(frame, {knobs}));
+  EXPECT_EQ(program.Render(program.defaults())[0].content,
+            Block("cfg<bonus-inst=-1;no-loops>\ngvn\n\nsroa<modify-cfg>", "#"));
+}
+
 TEST(EditTest, OneBadSearchRefusesAll) {
   EXPECT_THAT(Apply(Cc(), GoodEdit() + Edit("int z;", "")),
               Refused("edit 2 has a SEARCH that matches nothing"));

@@ -222,7 +222,13 @@ std::string SpellArgument(const KnobCall& call, double value) {
 
 std::string SpellLiteral(const KnobCall& call, double value, const Syntax& syntax) {
   const Knob& knob = call.knob;
-  if (!call.is_number()) return knob.literals[static_cast<size_t>(value)];
+  if (!call.is_number()) {
+    // Plain text has no strings: there, quotes only let a choice be empty or hold a comma.
+    static const LazyRE2 kQuoted = {R"re("([^"]*)"|'([^']*)')re"};
+    const std::string& literal = knob.literals[static_cast<size_t>(value)];
+    const bool unquote = syntax.is_list && RE2::FullMatch(literal, *kQuoted);
+    return unquote ? literal.substr(1, literal.size() - 2) : literal;
+  }
   if (knob.kind != kInt && IsSingle(call))
     return SpellReal(static_cast<float>(value)) + call.suffix;
   const double widest = IsUnsigned(call) ? UINT32_MAX : INT32_MAX;

@@ -80,8 +80,10 @@ bool FindLines(Draft& draft, const Lines& search, bool keep_indentation,
 }
 
 void FindPart(Draft& draft, std::string_view part, std::vector<Place>& places) {
-  const auto splits_word = [](std::string_view line, size_t at) {
-    const auto joins = [](char c) { return IsWordCharacter(c) || c == '.'; };
+  const auto joins = [&](char c) {
+    return IsWordCharacter(c) || c == '.' || (c == '-' && draft.file->syntax.is_list);
+  };
+  const auto splits_word = [&](std::string_view line, size_t at) {
     return at > 0 && at < line.size() && joins(line[at - 1]) && joins(line[at]);
   };
   int depth = 0;

@@ -57,7 +57,9 @@ Syntax Syntax::Of(std::string_view path, std::string_view text, std::string_view
   }
   if (IsOneOf(extension, "json jsonc json5")) return make(leader, kCode, kFree);
   if (IsOneOf(extension, "yaml yml toml ini cfg conf env txt flags args rsp textproto pbtxt")) {
-    return make(leader, kData, kIndentation);
+    Syntax syntax = make(leader, kData, kIndentation);
+    syntax.is_list = extension == "txt" && !absl::EndsWithIgnoreCase(path, "CMakeLists.txt");
+    return syntax;
   }
   Syntax syntax = WithComments(leader);
   if (IsOneOf(extension, "lua sql")) syntax.quotes = "\"'";

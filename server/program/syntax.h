@@ -31,6 +31,8 @@ struct Syntax {
   std::vector<std::string_view> long_quotes;
   // Whether `f -1` subtracts where `f 1` calls, as in Haskell.
   bool calls_by_juxtaposition = false;
+  // Whether it is plain text with one item a line.
+  bool is_list = false;
 };
 
 }  // namespace elcano

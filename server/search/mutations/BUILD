@@ -6,12 +6,16 @@ cc_library(
         "expression.cc",
         "outline.cc",
         "outline_c.cc",
+        "outline_lines.cc",
         "outline_python.cc",
+        "uses.cc",
     ],
     hdrs = [
         "expression.h",
         "outline.h",
+        "uses.h",
     ],
+    visibility = ["//server/search:__subpackages__"],
     deps = [
         "//server/program",
         "//server/program:knob_call",

@@ -99,6 +99,32 @@ TEST(MutationsTest, SpliceRespectsScopeIndentationAndNames) {
                            "    a *= TUNE_INT(k_2, 1, 0, 5)\n    return a"));
 }
 
+TEST(MutationsTest, InAListEachLineOrBracketIsAStatement) {
+  EXPECT_THAT(
+      MutantsOf("a.txt", "a  # Why.\nf<x>(\n  b\n  g(\n    c\n  )\n)")["drop"],
+      UnorderedElementsAre("f<x>(\n  b\n  g(\n    c\n  )\n)", "a  # Why.",
+                           "a  # Why.\nf<x>(\n  g(\n    c\n  )\n)", "a  # Why.\nf<x>(\n  b\n)"));
+  EXPECT_THAT(
+      MutantsOf("a.txt", "a\nf(\n  s<k=1>\n)", {},
+                "a\nf<x>(\n s<k=2>\n b<n=TUNE_INT(n, 1, 0, 4)>\n)")["splice"],
+      UnorderedElementsAre("a\na\nf(\n  s<k=1>\n)", "a\nf(\n  s<k=2>\n)",
+                           "a\nf(\n  b<n=TUNE_INT(n, 1, 0, 4)>\n  s<k=1>\n)",
+                           "f<x>(\n s<k=2>\n b<n=TUNE_INT(n, 1, 0, 4)>\n)\na\nf(\n  s<k=1>\n)",
+                           "a\nf<x>(\n s<k=2>\n b<n=TUNE_INT(n, 1, 0, 4)>\n)\nf(\n  s<k=1>\n)"));
+  // Neither line can go without the other's bracket.
+  EXPECT_THAT(MutantsOf("a.txt", "f(\n  a\n  g(\n    b))")["drop"],
+              ElementsAre("f(\n  g(\n    b))"));
+}
+
+TEST(MutationsTest, NamesInAListStayWhole) {
+  const std::string names =
+      "mem2reg\ndefault<Oz>\ndefault<O2>\nx86-64\n3dnow\nno-false-deps\nloop-max<a-b>\n";
+  Mutants mutants = MutantsOf("a.txt", names + "cfg<bonus=4;no-loops>");
+  EXPECT_THAT(mutants["lift"],
+              ElementsAre(names + "cfg<bonus=TUNE_INT(bonus, 4, 1, 16);no-loops>"));
+  EXPECT_THAT(mutants["operator"], IsEmpty());
+}
+
 TEST(MutationsTest, TermsUseOnlyWhatIsInScope) {
   Mutants mutants = MutantsOf(
       "a.cc", "int G(int m) { return m; }\nbool F(int n) {\n  int late = n;\n  return late < 5;\n}",
@@ -131,10 +157,10 @@ TEST(MutationsTest, AnyTextIsSafeToMutate) {
     for (size_t n = random.Index(24); n > 0; --n) absl::StrAppend(&text, random.Pick(pieces), " ");
     return text + "\n";
   };
-  for (int i = 0; i < 3000; ++i) {
-    const std::string_view leader = i % 2 == 0 ? "//" : "#";
-    const auto frame =
-        Template::Parse({{i % 2 == 0 ? "a.cc" : "a.py", some() + Block(some(), leader) + some()}});
+  for (int i = 0; i < 4500; ++i) {
+    const char* const paths[] = {"a.cc", "a.py", "a.txt"};
+    const std::string_view leader = i % 3 == 0 ? "//" : "#";
+    const auto frame = Template::Parse({{paths[i % 3], some() + Block(some(), leader) + some()}});
     if (!frame.ok()) continue;
     ASSERT_OK_AND_ASSIGN(const Program parent, Program::Parse(*frame, frame->seed()));
     ASSERT_OK_AND_ASSIGN(const Program donor, Program::Parse(*frame, {some()}));

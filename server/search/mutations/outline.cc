@@ -23,7 +23,7 @@ const Statement* Statement::Within(Kind outer) const {
   return holder;
 }
 
-Outline::Outline(const Program& program, size_t block)
+Outline::Outline(const Program& program, size_t block, bool lines)
     : syntax(program.frame().FileOf(block).syntax) {
   const Template& frame = program.frame();
   text = frame.Fill(program.blocks())[&frame.FileOf(block) - frame.files().data()].content;
@@ -39,8 +39,13 @@ Outline::Outline(const Program& program, size_t block)
   if (!is_python() && !syntax.is_words()) PairTemplateBrackets();
 
   Statement& file = statements.emplace_back(Statement{.kind = kScope, .end = tokens.size()});
-  if (is_c()) OutlineC(*this, file);
-  if (is_python()) OutlinePython(*this, file);
+  if (is_c()) {
+    OutlineC(*this, file);
+  } else if (is_python()) {
+    OutlinePython(*this, file);
+  } else if (lines || syntax.is_list) {
+    OutlineLines(*this, file);
+  }
   owners_.resize(tokens.size());
   for (const Statement& statement : statements) {
     for (size_t i = statement.begin; i < statement.end; ++i) owners_[i] = &statement;
@@ -88,7 +93,7 @@ void Outline::FreezeFragile() {
   std::set<std::string_view> structural;
   for (size_t i = 0; i < tokens.size(); ++i) {
     const bool bracketed = (Is(i, "[") && EndsOperand(i - 1)) || (Is(i, "<") && Partner(i) > i);
-    if (!bracketed && !Is(i, "case")) continue;
+    if (!bracketed && (syntax.is_list || !Is(i, "case"))) continue;
     const size_t end = bracketed ? Skip(i) : Find(i, LineEnd(i), ":");
     Freeze(i, end);
     for (; i + 1 < end; ++i) structural.insert(Text(i + 1));
@@ -110,7 +115,7 @@ void Outline::FreezeFragile() {
       Freeze(statement.begin, statement.end);
     }
   }
-  if (is_c() || is_python()) return;
+  if (is_c() || is_python() || syntax.is_list) return;
   for (size_t i = 0; i < tokens.size(); i = LineEnd(i)) {
     if (Is(i, "for while until import use using package #")) Freeze(i, LineEnd(i));
   }

@@ -63,11 +63,12 @@ struct Variable {
   const Statement* scope = nullptr;
 };
 
-// Has statements for C, C++ and Python. A file in another language is one kScope.
+// Has statements for C, C++ and Python. In a list, each line is one: a kSimple, or a kBranch that
+// runs to where its brackets close. A file in another language is one kScope.
 class Outline {
  public:
-  // Of the file that holds this block.
-  Outline(const Program& program, size_t block);
+  // Of the file that holds this block. With `lines`, other languages are outlined as lists are.
+  Outline(const Program& program, size_t block, bool lines = false);
   Outline(const Outline&) = delete;
   Outline& operator=(const Outline&) = delete;
 
@@ -136,6 +137,7 @@ class Outline {
 // Add the statements and variables of a file to its outline.
 void OutlineC(Outline& outline, Statement& file);
 void OutlinePython(Outline& outline, Statement& file);
+void OutlineLines(Outline& outline, Statement& scope);
 
 }  // namespace elcano
 

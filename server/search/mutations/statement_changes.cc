@@ -11,6 +11,7 @@
 #include "server/program/knob_call.h"
 #include "server/search/mutations/change.h"
 #include "server/search/mutations/expression.h"
+#include "server/search/mutations/uses.h"
 
 namespace elcano {
 namespace {
@@ -20,10 +21,6 @@ using Statements = std::vector<const Statement*>;
 
 // How many of the donor's statements are tried, each against all of the parent's.
 constexpr size_t kMaxGrafts = 64;
-
-bool Holds(const Statement& statement, size_t i) {
-  return statement.begin <= i && i < statement.end;
-}
 
 Statements ShuffledStatements(const Outline& o, Random& random) {
   Statements found;
@@ -35,43 +32,11 @@ Statements ShuffledStatements(const Outline& o, Random& random) {
   return Shuffled(std::move(found), random);
 }
 
-// The end of the function, or else of the file.
-size_t Horizon(const Outline& o, const Statement& s) {
-  const Statement* function = s.Within(kFunction);
-  return function == nullptr ? o.tokens.size() : function->end;
-}
-
-std::vector<size_t> Uses(const Outline& o, std::string_view name, size_t begin, size_t end) {
-  std::vector<size_t> uses;
-  for (size_t i = begin; i < end; ++i) {
-    if (o.Text(i) == name && o.IsName(i)) uses.push_back(i);
-  }
-  return uses;
-}
-
 bool CanDrop(const Outline& o, const Statement& s) {
   if (!s.listed() || s.kind == kDeclaration || s.kind == kReturn) return false;
-  // At the top of a file, it may be what the harness calls or reads.
-  if (s.Within(kFunction) == nullptr && s.kind == kSimple && o.is_c() && o.Is(s.begin + 1, "(")) {
-    return false;
-  }
+  if (o.syntax.is_list) return true;
   if (s.parent->children.back() == &s && o.Mentions(s.begin, s.end, "return")) return false;
-  const Statement* loop = s.Within(kLoop);
-  if (loop && !o.Is(loop->begin, "for") && o.Mentions(s.begin, s.end, "break return")) return false;
-  if (s.kind == kBranch && !s.children.empty() &&
-      o.Mentions(s.begin, s.end, "return continue break throw raise") &&
-      TestsPresence(o, s.begin, s.children[0]->begin)) {
-    return false;
-  }
-  // Python's names outlive the branch that binds them.
-  return !o.is_python() || std::ranges::none_of(o.variables, [&](const auto& entry) {
-    const auto& [name, variable] = entry;
-    return Holds(s, variable.at) &&
-           (s.Within(kFunction) == nullptr ||
-            std::ranges::any_of(Uses(o, name, s.end, Horizon(o, s)), [&](size_t use) {
-              return o.Lookup(entry.first, use) == nullptr && !o.Is(use - 1, "for");
-            }));
-  });
+  return !IsReliedOn(o, s);
 }
 
 // The statement, and the local declarations that served it alone.
@@ -134,10 +99,18 @@ std::string Role(const Outline& o, const Statement& s) {
   return sign == s.end || o.Find(sign, s.end, ",") < s.end ? "" : Shape(o, s.begin, sign + 1);
 }
 
+// The name of the function that holds it or, in a list, the first word of the item that does.
+std::string_view Home(const Outline& o, const Statement& s) {
+  const Statement* holder = s.Within(o.syntax.is_list ? kBranch : kFunction);
+  if (holder == nullptr) return "";
+  return o.syntax.is_list ? o.Text(holder->begin) : holder->name;
+}
+
 // A statement of the donor.
 class Graft {
  public:
   Graft(const Outline& donor, const Statement& statement) : donor_(donor), s_(statement) {
+    if (donor.syntax.is_list) return;
     for (size_t i = s_.begin; i < s_.end; ++i) {
       if (!donor.IsName(i)) continue;
       const std::string_view name = donor.Text(i);
@@ -154,6 +127,7 @@ class Graft {
     // An empty role matches nothing, and a branch that always returns is needed as it is.
     const std::string role = Role(donor_, s_);
     return !role.empty() && s_.kind == target.kind && role == Role(o, target) && Fits(o, target) &&
+           Shape(donor_, s_.begin, s_.end) != Shape(o, target.begin, target.end) &&
            (target.children.empty() || target.kind == kDeclaration || CanDrop(o, target));
   }
 
@@ -193,11 +167,8 @@ class Graft {
 
  private:
   bool Fits(const Outline& o, const Statement& target) const {
-    const auto function = [](const Statement& s) {
-      return s.Within(kFunction) == nullptr ? "" : s.Within(kFunction)->name;
-    };
     const bool jumps = s_.kind != kLoop && donor_.Mentions(s_.begin, s_.end, "break continue");
-    return function(s_) == function(target) && !(jumps && target.Within(kLoop) == nullptr) &&
+    return Home(donor_, s_) == Home(o, target) && !(jumps && target.Within(kLoop) == nullptr) &&
            (s_.Within(kLoop) == nullptr) == (target.Within(kLoop) == nullptr) &&
            std::ranges::all_of(needs_, [&](std::string_view name) {
              const Variable* here = o.Lookup(name, target.begin);
@@ -238,7 +209,10 @@ Change SpliceStatement(const Subject& subject, Random& random) {
   const Outline donor(*subject.sources.donor, subject.block);
   const Statements targets = ShuffledStatements(o, random);
   std::set<std::string> present;
-  for (const Statement* s : targets) present.insert(Shape(o, s->begin, s->end));
+  // In a list, an item may be worth having twice.
+  if (!o.syntax.is_list) {
+    for (const Statement* s : targets) present.insert(Shape(o, s->begin, s->end));
+  }
   Statements novel = ShuffledStatements(donor, random);
   std::erase_if(
       novel, [&](const Statement* s) { return present.contains(Shape(donor, s->begin, s->end)); });

@@ -26,12 +26,20 @@ std::string_view NameBefore(const Outline& o, size_t i) {
   return "";
 }
 
+// In shell or data: whether the token is a value of its own, and no part of a name.
+bool StandsAlone(const Outline& o, size_t i) {
+  const bool list = o.syntax.is_list;
+  const bool starts = o.tokens[i].spaced || o.Is(i - 1, list ? "= [ <" : "= [");
+  return starts && (i + 1 == o.tokens.size() || o.tokens[i + 1].spaced ||
+                    o.Is(i + 1, list ? ", ] } ; > >> )" : ", ] }"));
+}
+
 // Whether the number counts or selects something, rather than weighing it.
 bool IsStructural(const Outline& o, size_t i, const Number& number) {
   if (o.syntax.is_words()) {
-    const bool ends_word =
-        i + 1 == o.tokens.size() || o.tokens[i + 1].spaced || o.Is(i + 1, ", ] }");
-    return !ends_word || !(o.tokens[i].spaced || o.Is(i - 1, "= [")) || o.Is(i - 1, "exit");
+    // As `3dnow` is.
+    const bool name = o.syntax.is_list && !number.suffix.empty() && !o.Is(i - 1, "= :");
+    return !StandsAlone(o, i) || name || o.Is(i - 1, "exit");
   }
   const size_t open = o.Is(i + 1, ")") ? o.Partner(i + 1) : i - 1;
   if (number.value == 0 && o.Is(open, "(") && o.Is(open - 1, "min max")) return true;  // A clamp.
@@ -50,7 +58,8 @@ double Rounded(double value, const Syntax& syntax) {
 
 // A knob that has the literal at `i` as its default.
 std::optional<KnobCall> KnobFor(const Outline& o, size_t i) {
-  if (o.Is(i, "true false True False")) {
+  if (o.Is(i, "true false True False") &&
+      (o.syntax.family != Syntax::Family::kData || StandsAlone(o, i))) {
     const std::string literal(o.Text(i));
     return KnobCall{.knob = {.kind = Knob::Kind::kBool, .literals = {literal, literal}}};
   }
@@ -95,6 +104,7 @@ std::optional<std::pair<double, double>> RangeAt(const Outline& o, size_t i) {
 
 // What may replace the operator at `i`. Repeats make one likelier.
 std::vector<std::string_view> Alternatives(const Outline& o, size_t i) {
+  if (o.syntax.is_words()) return {};
   const std::string_view op = o.Text(i);
   if (o.Is(i, "min max") && o.Is(i + 1, "( <") && !o.Is(i + 2, ")") && !o.Is(i - 1, ". ->")) {
     return {op == "min" ? "max" : "min"};
