@@ -84,21 +84,45 @@ cc_library(
 )
 
 cc_library(
+    name = "submission",
+    srcs = ["submission.cc"],
+    hdrs = ["submission.h"],
+    deps = [
+        ":client",
+        ":invocation",
+        "//base:digest",
+        "//cli/folder:experiment_folder",
+        "//server:key_check",
+    ],
+)
+
+cc_library(
+    name = "exporting",
+    srcs = ["exporting.cc"],
+    hdrs = ["exporting.h"],
+    deps = [
+        "//base:files",
+        "//base:text",
+        "//proto:client_messages",
+    ],
+)
+
+cc_library(
     name = "commands",
     srcs = glob(["*_commands.cc"]),
     hdrs = ["commands.h"],
     deps = [
+        ":exporting",
         ":format",
         ":invocation",
         ":output",
         ":progress",
         ":recording",
         ":session",
-        "//base:digest",
+        ":submission",
         "//cli/folder:experiment_folder",
         "//cli/folder:quantities",
         "//server:budget",
-        "//server:key_check",
         "//server:scores",
     ],
 )

@@ -68,6 +68,10 @@ absl::StatusOr<v1::UploadFileResponse> Client::Send(const v1::UploadFileRequest&
   return link_->Send(&Stub::UploadFile, request);
 }
 
+absl::StatusOr<v1::DownloadFileResponse> Client::Send(const v1::DownloadFileRequest& request) {
+  return link_->Send(&Stub::DownloadFile, request);
+}
+
 absl::StatusOr<v1::SubmitExperimentResponse> Client::Send(
     const v1::SubmitExperimentRequest& request) {
   return link_->Send(&Stub::SubmitExperiment, request);
@@ -75,6 +79,10 @@ absl::StatusOr<v1::SubmitExperimentResponse> Client::Send(
 
 absl::StatusOr<v1::Experiment> Client::Send(const v1::GetExperimentRequest& request) {
   return link_->Send(&Stub::GetExperiment, request);
+}
+
+absl::StatusOr<v1::ExperimentSpec> Client::Send(const v1::GetSpecRequest& request) {
+  return link_->Send(&Stub::GetSpec, request);
 }
 
 absl::StatusOr<v1::ListExperimentsResponse> Client::Send(
@@ -109,6 +117,10 @@ absl::StatusOr<v1::GetCandidateResponse> Client::Send(const v1::GetCandidateRequ
 
 absl::StatusOr<v1::Candidate> Client::Send(const v1::ProposeCandidateRequest& request) {
   return link_->Send(&Stub::ProposeCandidate, request);
+}
+
+absl::StatusOr<v1::Candidate> Client::Send(const v1::EvaluateCandidateRequest& request) {
+  return link_->Send(&Stub::EvaluateCandidate, request);
 }
 
 absl::StatusOr<v1::ExportCandidateResponse> Client::Send(

@@ -21,8 +21,10 @@ class Client {
 
   absl::StatusOr<v1::FindMissingFilesResponse> Send(const v1::FindMissingFilesRequest& request);
   absl::StatusOr<v1::UploadFileResponse> Send(const v1::UploadFileRequest& request);
+  absl::StatusOr<v1::DownloadFileResponse> Send(const v1::DownloadFileRequest& request);
   absl::StatusOr<v1::SubmitExperimentResponse> Send(const v1::SubmitExperimentRequest& request);
   absl::StatusOr<v1::Experiment> Send(const v1::GetExperimentRequest& request);
+  absl::StatusOr<v1::ExperimentSpec> Send(const v1::GetSpecRequest& request);
   absl::StatusOr<v1::ListExperimentsResponse> Send(const v1::ListExperimentsRequest& request);
   absl::StatusOr<v1::Experiment> Send(const v1::PauseExperimentRequest& request);
   absl::StatusOr<v1::Experiment> Send(const v1::ResumeExperimentRequest& request);
@@ -31,6 +33,7 @@ class Client {
   absl::StatusOr<v1::ListCandidatesResponse> Send(const v1::ListCandidatesRequest& request);
   absl::StatusOr<v1::GetCandidateResponse> Send(const v1::GetCandidateRequest& request);
   absl::StatusOr<v1::Candidate> Send(const v1::ProposeCandidateRequest& request);
+  absl::StatusOr<v1::Candidate> Send(const v1::EvaluateCandidateRequest& request);
   absl::StatusOr<v1::ExportCandidateResponse> Send(const v1::ExportCandidateRequest& request);
   absl::StatusOr<v1::ListWorkersResponse> Send(const v1::ListWorkersRequest& request);
 

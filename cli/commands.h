@@ -12,6 +12,9 @@ absl::Status Run(const Invocation& invocation);
 absl::Status Submit(const Invocation& invocation);
 absl::Status Eval(const Invocation& invocation);
 
+// simplify_commands.cc
+absl::Status Simplify(const Invocation& invocation);
+
 // daemon_commands.cc
 absl::Status Serve(const Invocation& invocation);
 absl::Status Worker(const Invocation& invocation);

@@ -57,6 +57,7 @@ class Spec {
   }
   Spec& Search() {
     Add("--name", into_.name, "NAME", "The experiment's name (default: the folder's)");
+    Add("--files", into_.files, "DIR", "Take the seed from these versions of the template's files");
     Add("--candidates", into_.candidates, "N", "Candidates in all; 0 only tunes the seed")
         ->check(CLI::Range(0, kMaxInt).description(""));
     Add("--trials", into_.trials, "N", "Trials in all")

@@ -63,6 +63,8 @@ struct Invocation {
   std::string files;
   std::string out;
   std::string cases = "train";
+  double tolerance = 1;
+  bool resume = false;
 };
 
 // A command line that reaches the same experiments as this invocation.

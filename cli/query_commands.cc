@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "cli/commands.h"
+#include "cli/exporting.h"
 #include "cli/format.h"
 #include "cli/output.h"
 #include "cli/recording.h"
@@ -91,26 +92,12 @@ absl::Status Workers(const Invocation& invocation) {
 }
 
 absl::Status Export(const Invocation& invocation) {
-  const fs::path out = invocation.out;
-  if (std::error_code error; fs::exists(out / "experiment.yaml", error)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(out.native(),
-                     " is an experiment's folder, whose seed would be overwritten; "
-                     "export to ",
-                     (out / "best").native()));
-  }
+  RETURN_IF_ERROR(CheckExportFolder(invocation.out));
   auto request = About<v1::ExportCandidateRequest>(invocation.name);
   if (invocation.id) request.set_id(*invocation.id);
-  ASSIGN_OR_RETURN(v1::ExportCandidateResponse exported, Ask(invocation, request));
+  ASSIGN_OR_RETURN(const v1::ExportCandidateResponse exported, Ask(invocation, request));
 
-  std::string text;
-  for (v1::File& file : *exported.mutable_files()) {
-    if (!IsInnerPath(file.path())) return absl::DataLossError(file.path() + " is not a safe path");
-    const fs::path path = out / file.path();
-    RETURN_IF_ERROR(
-        WriteFileAtomically(path, file.content(), file.content().starts_with("#!") ? 0755 : 0644));
-    absl::StrAppend(&text, "Wrote ", path.native(), "\n");
-  }
+  ASSIGN_OR_RETURN(std::string text, WriteExport(invocation.out, exported));
   absl::StrAppend(&text, "This is candidate ", exported.standing().id(),
                   exported.winner() ? ", the winner" : "", ", with a train score of ",
                   FormatNumber(exported.standing().score()), ".\n");

@@ -1,21 +1,17 @@
 // run, submit and eval: the commands that send a folder to a coordinator.
-#include <set>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/digest.h"
 #include "base/durations.h"
 #include "base/status_macros.h"
 #include "cli/commands.h"
-#include "cli/folder/experiment_folder.h"
 #include "cli/folder/quantities.h"
 #include "cli/format.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/session.h"
+#include "cli/submission.h"
 #include "server/budget.h"
-#include "server/key_check.h"
 #include "server/scores.h"
 
 namespace elcano::commands {
@@ -24,17 +20,8 @@ namespace {
 constexpr size_t kDifferencesBytes = 400;
 
 absl::StatusOr<ExperimentFolder> Load(const Invocation& invocation) {
-  FolderOptions options = {.vars = invocation.vars};
-  for (const std::string& path :
-       {invocation.state, invocation.connect, invocation.cache, invocation.models_path.value_or(""),
-        invocation.replay.value_or("")}) {
-    if (!path.empty()) options.excluded.emplace_back(path);
-  }
-  std::error_code error;
-  if (!invocation.files.empty() && !fs::equivalent(invocation.files, invocation.folder, error)) {
-    options.excluded.emplace_back(invocation.files);
-  }
-  ASSIGN_OR_RETURN(ExperimentFolder folder, LoadExperimentFolder(invocation.folder, options));
+  ASSIGN_OR_RETURN(ExperimentFolder folder, LoadFolder(invocation.folder, invocation));
+  if (!invocation.files.empty()) RETURN_IF_ERROR(UseFiles(invocation.files, folder.spec));
   if (!invocation.name.empty()) folder.name = invocation.name;
   folder.name = ToUtf8(folder.name);
 
@@ -51,24 +38,6 @@ absl::StatusOr<ExperimentFolder> Load(const Invocation& invocation) {
     *budget()->mutable_time() = ToProto(time);
   }
   return folder;
-}
-
-absl::Status Upload(const Invocation& invocation, Client& client, const ExperimentFolder& folder) {
-  v1::FindMissingFilesRequest find;
-  for (const auto& [digest, path] : folder.sources) find.add_digests(digest);
-  ASSIGN_OR_RETURN(const v1::FindMissingFilesResponse missing, client.Send(find));
-  const std::set<std::string> wanted(missing.digests().begin(), missing.digests().end());
-  for (const auto& [digest, path] : folder.sources) {
-    v1::UploadFileRequest upload;
-    ASSIGN_OR_RETURN(*upload.mutable_content(), ReadHarnessFile(path));
-    absl::Status status = CheckForKeys(invocation.keys, "it", upload.content());
-    if (status.ok() && Digest(upload.content()) != digest) {
-      status = absl::AbortedError("it is changing; list it under `exclude` if it is no input");
-    }
-    if (status.ok() && wanted.contains(digest)) status = client.Send(upload).status();
-    if (!status.ok()) return {status.code(), absl::StrCat(path.native(), ": ", status.message())};
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::SubmitExperimentResponse> Send(const Invocation& invocation, Client& client,
@@ -155,21 +124,12 @@ absl::Status Conclude(const Invocation& invocation, Client& client,
     }
     return absl::AbortedError(problem + "\nNothing is lost: the same command resumes.");
   }
+  // With its seed overwritten, the same command would no longer resume.
+  std::error_code error;
+  const char* const out = fs::equivalent(invocation.files, "best", error) ? "better" : "best";
   console.Line(absl::StrCat("\nFinished: ", FormatProgress(*ended), ". ", WhyItEnded(*ended), "\n",
                             FormatSpend(*ended), FormatResult(*ended), "\nExport it with: ",
-                            Suggest(invocation, {"export", ended->name(), "--out", "best"})));
-  return absl::OkStatus();
-}
-
-absl::Status UseFiles(const fs::path& from, v1::ExperimentSpec& spec) {
-  const auto& paths = spec.config().template_();
-  ASSIGN_OR_RETURN(const std::vector<v1::File> files,
-                   ReadTemplateFiles(from, {paths.begin(), paths.end()}));
-  for (v1::File& seed : *spec.mutable_templates()) {
-    for (const v1::File& file : files) {
-      if (file.path() == seed.path()) seed = file;
-    }
-  }
+                            Suggest(invocation, {"export", ended->name(), "--out", out})));
   return absl::OkStatus();
 }
 
@@ -198,7 +158,7 @@ absl::Status Run(const Invocation& invocation) {
                                       *invocation.models_path);
   }
   ASSIGN_OR_RETURN(const ExperimentFolder folder, Load(invocation));
-  ASSIGN_OR_RETURN(Session session, Session::StartHere(invocation, invocation.state));
+  ASSIGN_OR_RETURN(Session session, Session::StartHere(invocation, ServerOptions::Mode::kRun));
   ASSIGN_OR_RETURN(const auto submitted, Send(invocation, session.client, folder));
   Console console(invocation.json ? stderr : stdout);
   Introduce(submitted, /*local=*/true, console);
@@ -223,14 +183,11 @@ absl::Status Submit(const Invocation& invocation) {
 }
 
 absl::Status Eval(const Invocation& invocation) {
-  ASSIGN_OR_RETURN(ExperimentFolder folder, Load(invocation));
-  if (!invocation.files.empty()) RETURN_IF_ERROR(UseFiles(invocation.files, folder.spec));
+  ASSIGN_OR_RETURN(const ExperimentFolder folder, Load(invocation));
   v1::Stage stage = v1::TRAIN;
   v1::Stage_Parse(absl::AsciiStrToUpper(invocation.cases), &stage);
 
-  // It leaves no trace in any state folder.
-  ASSIGN_OR_RETURN(const TempFolder state, TempFolder::Create());
-  ASSIGN_OR_RETURN(Session session, Session::StartHere(invocation, state.path()));
+  ASSIGN_OR_RETURN(Session session, Session::StartHere(invocation, ServerOptions::Mode::kPrivate));
   if (session.worker->info().sandbox() == "none") LogLine(DescribeWorker(session.worker->info()));
   ASSIGN_OR_RETURN(const auto submitted, Send(invocation, session.client, folder, stage));
   ASSIGN_OR_RETURN(const v1::Evaluation evaluation,

@@ -52,14 +52,12 @@ absl::StatusOr<Session> Session::Open(const Invocation& invocation, Need need) {
   return Session{.server = std::move(server), .client = std::move(client)};
 }
 
-absl::StatusOr<Session> Session::StartHere(const Invocation& invocation, const fs::path& state) {
+absl::StatusOr<Session> Session::StartHere(const Invocation& invocation, ServerOptions::Mode mode) {
   ServerOptions options = ServerOptionsOf(invocation);
-  options.mode = ServerOptions::Mode::kRun;
-  options.state.path = state;
+  options.mode = mode;
   ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Server::Start(options));
-  DaemonOptions worker_options = DaemonOptionsOf(invocation, server->worker_connection());
-  worker_options.evaluator.hidden.push_back(fs::absolute(state));
-  ASSIGN_OR_RETURN(std::unique_ptr<Daemon> worker, Daemon::Create(std::move(worker_options)));
+  ASSIGN_OR_RETURN(std::unique_ptr<Daemon> worker,
+                   Daemon::Create(DaemonOptionsOf(invocation, server->worker_connection())));
   // Only a coordinator that has failed refuses its own worker, and the client hears of that too.
   std::jthread thread([daemon = worker.get()](std::stop_token stop) {
     daemon->Run(std::move(stop)).IgnoreError();

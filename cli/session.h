@@ -21,8 +21,8 @@ struct Session {
   // The coordinator of --connect, or else that of the state folder.
   static absl::StatusOr<Session> Open(const Invocation& invocation, Need need);
 
-  // A coordinator on `state`, and a worker, in this process.
-  static absl::StatusOr<Session> StartHere(const Invocation& invocation, const fs::path& state);
+  // A coordinator and a worker, in this process. `mode` is kRun or kPrivate.
+  static absl::StatusOr<Session> StartHere(const Invocation& invocation, ServerOptions::Mode mode);
 
   // In the order of their start: each stops before the one above it.
   std::unique_ptr<Server> server;

@@ -201,6 +201,9 @@ std::vector<fs::path> Absolute(std::vector<fs::path> paths) {
 
 absl::StatusOr<std::unique_ptr<Evaluator>> Evaluator::Create(const EvaluatorOptions& options) {
   Environment environment = CurrentEnvironment();
+  // Sandboxed steps do not get it, as it is not on their allowlist.
+  std::error_code error;
+  environment["ELCANO_START_DIR"] = fs::current_path(error);
   ASSIGN_OR_RETURN(Sandbox sandbox,
                    Sandbox::Create({options.sandbox, Absolute(options.mounts),
                                     Absolute(options.hidden), options.max_landlock_abi},

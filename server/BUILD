@@ -7,6 +7,10 @@ cc_library(
     name = "definition",
     srcs = ["definition.cc"],
     hdrs = ["definition.h"],
+    visibility = [
+        "//cli:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//base:digest",
         "//base:text",
@@ -385,6 +389,7 @@ cc_library(
         ":scores",
         ":study",
         "//proto:client_messages",
+        "//server/config",
         "//storage:store",
     ],
 )

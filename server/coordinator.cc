@@ -205,6 +205,20 @@ absl::StatusOr<v1::Candidate> Coordinator::Propose(const v1::ProposeCandidateReq
   return experiment->Propose(ToSources(request.files()));
 }
 
+absl::StatusOr<v1::Candidate> Coordinator::Evaluate(const v1::EvaluateCandidateRequest& request) {
+  ASSIGN_OR_RETURN(const v1::Experiment record, Get(request.experiment()));
+  const bool has_result =
+      record.state() == State::FINISHED || record.problem().kind() == v1::Failure::SEED_FAILED;
+  if (record.evaluate_only() == v1::STAGE_UNSPECIFIED || !has_result) {
+    return absl::FailedPreconditionError(record.name() + " is not an evaluation that has ended");
+  }
+  for (const std::string& block : request.blocks()) {
+    RETURN_IF_ERROR(CheckForKeys(options_.keys, "a block", block));
+  }
+  ASSIGN_OR_RETURN(Experiment* const experiment, Activate(record));
+  return experiment->Evaluate({request.blocks().begin(), request.blocks().end()}, request.stage());
+}
+
 v1::Experiment Coordinator::Describe(const v1::Experiment& record) const {
   const Experiment* const experiment = FindActive(record.uid());
   return experiment == nullptr ? record : experiment->Describe();

@@ -55,6 +55,7 @@ class Coordinator {
   absl::StatusOr<v1::Experiment> Cancel(const std::string& name);
   absl::Status Delete(const std::string& name);
   absl::StatusOr<v1::Candidate> Propose(const v1::ProposeCandidateRequest& request);
+  absl::StatusOr<v1::Candidate> Evaluate(const v1::EvaluateCandidateRequest& request);
   // A stored record, with what only the live coordinator knows.
   v1::Experiment Describe(const v1::Experiment& record) const;
 

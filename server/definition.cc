@@ -145,6 +145,7 @@ v1::Harness HarnessOf(const v1::ExperimentSpec& spec, const Program& seed) {
   config.clear_search();
   config.clear_prompt();
   config.clear_noise();
+  config.clear_export_();
   *harness.mutable_files() = spec.files();
   harness.set_setup_key(DigestOfParts(SetupParts(spec)));
   *harness.mutable_seed() = ToFiles(seed.Render(seed.defaults()));

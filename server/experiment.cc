@@ -161,6 +161,23 @@ absl::StatusOr<v1::Candidate> Experiment::Propose(const std::vector<SourceFile>&
   return context_.history.Candidate(candidate.id());
 }
 
+absl::StatusOr<v1::Candidate> Experiment::Evaluate(Blocks blocks, v1::Stage stage) {
+  if (stage != v1::TRAIN && stage != v1::VALIDATION && stage != v1::TEST && stage != v1::VERIFY) {
+    return absl::InvalidArgumentError("the stage is TRAIN, VALIDATION, TEST or VERIFY");
+  }
+  if (IsNoisy(context_.config)) {
+    return absl::FailedPreconditionError("noisy scores are compared only within a search");
+  }
+  ASSIGN_OR_RETURN(const Program program, Program::Parse(context_.frame, std::move(blocks)));
+  v1::Candidate candidate = context_.NewCandidate();
+  candidate.clear_state();
+  candidate.set_proposer("user");
+  context_.record.set_evaluate_only(stage);
+  has_news_ = true;
+  Resume();
+  return AddUntuned(std::move(candidate), program);
+}
+
 void Experiment::OnJobResult(const std::string& job_id, const v1::JobResult& result,
                              absl::Duration slot_time) {
   if (context_.record.phase() == Phase::SETTING_UP) return OnSetUp(result);
@@ -290,6 +307,13 @@ void Experiment::OnSetUp(const v1::JobResult& result) {
   has_news_ = true;
 }
 
+v1::Candidate Experiment::AddUntuned(v1::Candidate candidate, const Program& program) {
+  Context::Assign(program, candidate);
+  context_.Save(candidate);
+  context_.history.PutTrial(NewTrial(program, candidate.id(), /*number=*/0, program.defaults()));
+  return candidate;
+}
+
 absl::Status Experiment::AdvanceBaseline() {
   if (!tuning_.Has(0)) tuning_.Admit(Seed(context_.world.now), *context_.seed);
   ASSIGN_OR_RETURN(const std::optional<v1::Trial> trial, MeasureBaseline(context_, evaluations_));
@@ -313,15 +337,9 @@ absl::Status Experiment::AdvanceBaseline() {
 }
 
 absl::Status Experiment::AdvanceEvaluateOnly() {
-  if (context_.history.Trials(0).empty()) {
-    v1::Candidate seed = Seed(context_.world.now);
-    Context::Assign(*context_.seed, seed);
-    context_.Save(seed);
-    context_.history.PutTrial(
-        NewTrial(*context_.seed, /*candidate=*/0, /*number=*/0, context_.seed->defaults()));
-  }
+  if (context_.history.Trials(0).empty()) AddUntuned(Seed(context_.world.now), *context_.seed);
   const v1::Stage stage = context_.record.evaluate_only();
-  const v1::Trial trial = context_.history.Trial(0, 0);
+  const v1::Trial trial = context_.history.Trial(context_.progress().candidates(), 0);
   ASSIGN_OR_RETURN(const bool done, evaluations_.Require(trial, stage));
   if (!done) return absl::OkStatus();
   if (EvaluationOf(trial, stage).has_failure()) {

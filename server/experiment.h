@@ -35,6 +35,8 @@ class Experiment {
   void Cancel();
   // Adds the user's own candidate. Errors are those of the ProposeCandidate call.
   absl::StatusOr<v1::Candidate> Propose(const std::vector<SourceFile>& files);
+  // For one that is `evaluate_only`. Errors are those of the EvaluateCandidate call.
+  absl::StatusOr<v1::Candidate> Evaluate(Blocks blocks, v1::Stage stage);
 
   void OnJobResult(const std::string& job_id, const v1::JobResult& result,
                    absl::Duration slot_time);
@@ -63,6 +65,8 @@ class Experiment {
   void PauseForModel(std::string_view cause);
   void ReturnToSearch();
   void OnSetUp(const v1::JobResult& result);
+  // Stores the candidate with one trial, at its defaults, which is not tuned.
+  v1::Candidate AddUntuned(v1::Candidate candidate, const Program& program);
 
   absl::Status AdvanceBaseline();
   absl::Status AdvanceEvaluateOnly();

@@ -56,6 +56,8 @@ absl::Status CheckSubmission(const v1::SubmitExperimentRequest& request, const S
     }
   }
   RETURN_IF_ERROR(ReadContext(store, spec).status());
+  const auto read = [&](const std::string& digest) { return store.File(digest).value_or(""); };
+  RETURN_IF_ERROR(ReadSupportFiles(spec, read).status());
   return CheckModel(request.model(), spec.config().budget(), models);
 }
 
@@ -121,10 +123,9 @@ absl::Status CheckResubmission(const v1::ExperimentConfig& config, const v1::Exp
 
 absl::StatusOr<std::vector<SourceFile>> ReadContext(const Store& store,
                                                     const v1::ExperimentSpec& spec) {
-  ASSIGN_OR_RETURN(const std::vector<v1::FileRef> files, ContextFiles(spec));
   std::vector<SourceFile> texts;
   size_t bytes = 0;
-  for (const v1::FileRef& file : files) {
+  for (const v1::FileRef& file : ContextFiles(spec)) {
     const std::string content = store.File(file.digest()).value_or("");
     bytes += content.size();
     if (bytes > kMaxContextBytes) {

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
+#include "server/config/config.h"
 #include "server/context.h"
 #include "server/definition.h"
 #include "server/scores.h"
@@ -52,6 +53,16 @@ absl::StatusOr<v1::Experiment> FindExperiment(const Store& store, const std::str
   const auto format = [](std::string* out, const v1::Experiment& e) { out->append(e.name()); };
   return absl::NotFoundError(absl::StrCat("there is no experiment named `", name,
                                           "`; the latest: ", absl::StrJoin(latest, ", ", format)));
+}
+
+absl::StatusOr<v1::ExperimentSpec> GetSpec(const Store& store, const std::string& name) {
+  ASSIGN_OR_RETURN(const v1::Experiment experiment, FindExperiment(store, name));
+  return store.HistoryOf(experiment.uid()).Spec();
+}
+
+absl::StatusOr<std::string> DownloadFile(const Store& store, const std::string& digest) {
+  if (std::optional<std::string> content = store.File(digest)) return *std::move(content);
+  return absl::NotFoundError("no experiment has such a file");
 }
 
 absl::StatusOr<v1::ListExperimentsResponse> ListExperiments(
@@ -126,7 +137,8 @@ absl::StatusOr<v1::ExportCandidateResponse> ExportCandidate(
   }
   const v1::Trial trial =
       history.Trial(id, request.has_id() ? candidate.best_trial() : experiment.best().trial());
-  ASSIGN_OR_RETURN(const Template frame, ParseTemplate(history.Spec(), /*needs_blocks=*/false));
+  const v1::ExperimentSpec spec = history.Spec();
+  ASSIGN_OR_RETURN(const Template frame, ParseTemplate(spec, /*needs_blocks=*/false));
   ASSIGN_OR_RETURN(const Program program, ProgramOf(frame, candidate));
   ASSIGN_OR_RETURN(const KnobValues values, ValuesFor(program, trial));
 
@@ -134,6 +146,9 @@ absl::StatusOr<v1::ExportCandidateResponse> ExportCandidate(
   *response.mutable_files() = ToFiles(program.Export(values));
   *response.mutable_standing() = StandingOf(trial);
   response.set_winner(!request.has_id() && experiment.state() == v1::Experiment::FINISHED);
+  const auto read = [&](const std::string& digest) { return DownloadFile(store, digest); };
+  ASSIGN_OR_RETURN(*response.mutable_support_files(), ReadSupportFiles(spec, read));
+  response.set_usage(spec.config().export_().usage());
   return response;
 }
 

@@ -13,6 +13,10 @@ namespace elcano {
 // The one submitted last, if `name` is empty.
 absl::StatusOr<v1::Experiment> FindExperiment(const Store& store, const std::string& name);
 
+absl::StatusOr<v1::ExperimentSpec> GetSpec(const Store& store, const std::string& name);
+
+absl::StatusOr<std::string> DownloadFile(const Store& store, const std::string& digest);
+
 absl::StatusOr<v1::ListExperimentsResponse> ListExperiments(
     const Store& store, const v1::ListExperimentsRequest& request);
 

@@ -1,4 +1,6 @@
 // `elcano run` and the commands around it, on one machine.
+#include <unistd.h>
+
 #include <csignal>
 #include <future>
 
@@ -232,6 +234,59 @@ TEST_F(RunTest, ExportRestoresHowTheTemplateWasSaved) {
   Ok({"export", "--state", "a state", "--out", "o ut"});
   EXPECT_EQ(Read("o ut/policy.sh"), windows(Script("gain=$((3 * ELCANO_VAR_TOP))")));
   EXPECT_EQ(Elcano({"export", "--state", "a state", "--out", "my éxperiment"}).status, 2);
+}
+
+TEST_F(RunTest, ExportWritesWhatMakesTheResultStandAlone) {
+  WriteExperiment("e", "gain=1", "budget: {candidates: 0}");
+  Write("e/harness/a.h", "a");
+  ASSERT_OK(WriteFile(root() / "e/harness/build.sh", "b", 0755));
+  const auto before = Json<v1::Experiment>({"run", "e"});
+  WriteExperiment("e", "gain=1", R"(budget: {candidates: 0}
+export: {files: [harness/*.h, harness/build.sh], usage: "Build: \e[2J\n"})");
+  const auto after = Json<v1::Experiment>({"run", "e"});
+  EXPECT_EQ(after.uid(), before.uid());
+  EXPECT_EQ(after.harness_digest(), before.harness_digest());
+
+  EXPECT_THAT(Ok({"export", "--out", "o"}),
+              HasSubstr("o/policy.sh\nWrote o/a.h\nWrote o/build.sh\n\nBuild: \\x1b[2J\n"));
+  EXPECT_EQ(Read("o/a.h") + Read("o/build.sh"), "ab");
+  EXPECT_EQ(access((root() / "o/build.sh").c_str(), X_OK), 0);
+  EXPECT_NE(access((root() / "o/a.h").c_str(), X_OK), 0);
+  EXPECT_THAT(Ok({"export", "--out", "o", "--json"}), HasSubstr(R"("usage":"Build: )"));
+}
+
+TEST_F(RunTest, OtherFilesCanBeTheSeed) {
+  WriteExperiment("e", "gain=1", "budget: {candidates: 0}");
+  Write("best/policy.sh", Script("gain=TUNE_INT(g, 5, 5, 6)"));
+  Ok({"run", "e"});
+  EXPECT_THAT(Ok({"run", "e", "--files", "best"}), HasSubstr("export e-2 --out better"));
+  EXPECT_EQ(Status().baseline().score(), 5);
+  EXPECT_EQ(Status().best().score(), 6);
+  EXPECT_THAT(Ok({"run", "e", "--files", "best"}), HasSubstr("Resuming e-2 "));
+  EXPECT_THAT(Ok({"run", "e"}), HasSubstr("Resuming e "));
+}
+
+TEST_F(RunTest, ARelativePathInAVariableNeverGetsAnotherFoldersSetUp) {
+  WriteExperiment("e", R"(gain=$(cat "$ELCANO_CACHE/gain")$ELCANO_START_DIR)",
+                  R"(vars: {data: none}
+fingerprint: cd "$ELCANO_START_DIR" && cksum <"$ELCANO_VAR_DATA"
+setup: cd "$ELCANO_START_DIR" && cp "$ELCANO_VAR_DATA" "$ELCANO_CACHE/gain" && echo ran >>../setups
+)");
+  Write("one/data", "1");
+  Write("t wo/data", "2");
+  Write("none/other", "");
+  const auto eval_in = [&](const char* folder) {
+    return Child({fs::absolute("cli/elcano"), "eval", "../e", "--var", "data=data", "--cache",
+                  "../cache"},
+                 {{"ELCANO_START_DIR", "/inherited"}}, root() / folder)
+        .Wait();
+  };
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(eval_in("one").out, HasSubstr("train cases: 1\n"));
+    EXPECT_THAT(eval_in("t wo").out, HasSubstr("train cases: 2\n"));
+    EXPECT_EQ(eval_in("none").status, 1);
+  }
+  EXPECT_EQ(Read("setups"), "ran\nran\n");
 }
 
 TEST_F(RunTest, JsonPrintsZerosAndNumbersAsSuch) {

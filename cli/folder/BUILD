@@ -33,8 +33,12 @@ cc_library(
         "config_file.cc",
         "unknown_key.cc",
         "unknown_key.h",
+        "variables.cc",
     ],
-    hdrs = ["config_file.h"],
+    hdrs = [
+        "config_file.h",
+        "variables.h",
+    ],
     deps = [
         ":quantities",
         ":yaml_tree",

@@ -1,5 +1,6 @@
 #include "cli/folder/config_file.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -246,7 +247,13 @@ absl::StatusOr<ConfigFile> ParseConfigFile(std::string_view bytes, std::string_v
   if (root->kind == Kind::kNull) {
     return file.Error("", "the file is empty: it needs `goal`, `template`, `run` and `objectives`");
   }
-  RETURN_IF_ERROR(ReadYamlMessage(*root, file, file.config));
+  YamlNode rest = *root;
+  if (const auto when = std::ranges::find(rest.entries, "when", &YamlNode::Entry::key);
+      when != rest.entries.end()) {
+    file.when = *when;
+    rest.entries.erase(when);
+  }
+  RETURN_IF_ERROR(ReadYamlMessage(rest, file, file.config));
   return file;
 }
 

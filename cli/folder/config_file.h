@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,8 +31,9 @@ absl::Status ReadYamlMessage(const YamlNode& root, FieldLines& file,
                              google::protobuf::Message& message);
 
 struct ConfigFile : FieldLines {
-  // As written: CheckConfig has not seen it.
+  // As written, but for `when`. CheckConfig has not seen it.
   v1::ExperimentConfig config;
+  std::optional<YamlNode::Entry> when;
 };
 
 // `name` is what errors call the file.

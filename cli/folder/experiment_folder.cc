@@ -1,6 +1,5 @@
 #include "cli/folder/experiment_folder.h"
 
-#include <set>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "base/text.h"
 #include "cli/folder/config_file.h"
 #include "cli/folder/listing.h"
+#include "cli/folder/variables.h"
 #include "server/config/config.h"
 #include "server/config/quoted.h"
 
@@ -67,25 +67,14 @@ absl::StatusOr<fs::path> FindFolder(const fs::path& path) {
   return folder;
 }
 
-absl::Status OverrideVars(const std::vector<std::string>& overrides, v1::ExperimentConfig& config) {
+absl::Status Check(const ConfigFile& file, const std::vector<std::string>& overrides) {
+  const std::optional<ConfigError> error = CheckConfig(file.config);
+  if (!error) return absl::OkStatus();
   for (const std::string& assignment : overrides) {
-    const size_t equals = assignment.find('=');
-    if (equals == std::string::npos)
-      return Invalid("--var ", Quoted(assignment), ": write KEY=VALUE");
-    const std::string key = assignment.substr(0, equals);
-    if (!config.vars().contains(key)) {
-      std::set<std::string_view> declared;
-      for (const auto& [name, value] : config.vars()) declared.insert(name);
-      return Invalid("--var ", Quoted(key), ": ", kConfigName,
-                     " has no such key under `vars`; it has ",
-                     declared.empty() ? "none" : absl::StrJoin(declared, ", "));
-    }
-    (*config.mutable_vars())[key] = assignment.substr(equals + 1);
-  }
-  if (const auto error = CheckConfig(config)) {
+    if (error->field != "vars." + assignment.substr(0, assignment.find('='))) continue;
     return Invalid("--var: ", error->field, ": ", error->message);
   }
-  return absl::OkStatus();
+  return file.Error(error->field, error->message);
 }
 
 // Spells the template's paths as they are in a step's copy of the folder.
@@ -154,8 +143,8 @@ absl::StatusOr<ExperimentFolder> LoadExperimentFolder(const fs::path& path,
   ASSIGN_OR_RETURN(const std::string text, AsInput(ReadFile(config_path, kMaxConfigFileBytes)));
   ASSIGN_OR_RETURN(ConfigFile file, ParseConfigFile(text, config_path.native()));
   TidyTemplatePaths(file.config);
-  if (const auto error = CheckConfig(file.config)) return file.Error(error->field, error->message);
-  RETURN_IF_ERROR(OverrideVars(options.vars, file.config));
+  RETURN_IF_ERROR(ApplyVariables(options.vars, file));
+  RETURN_IF_ERROR(Check(file, options.vars));
 
   ExperimentFolder experiment{.name = ToUtf8(Resolved(folder).filename().native())};
   *experiment.spec.mutable_config() = file.config;
@@ -175,6 +164,9 @@ absl::StatusOr<ExperimentFolder> LoadExperimentFolder(const fs::path& path,
     ref.set_digest(Digest(content));
     ref.set_executable(listed.executable);
     experiment.sources.emplace(ref.digest(), listed.source);
+  }
+  if (const auto error = CheckNamedFiles(experiment.spec)) {
+    return file.Error(error->field, error->message);
   }
   if (const absl::Status status = CheckSpec(experiment.spec); !status.ok()) {
     return Invalid(folder.native(), ": ", status.message());

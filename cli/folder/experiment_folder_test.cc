@@ -179,6 +179,73 @@ TEST_F(FolderTest, OverridesDeclaredVarsOnly) {
   EXPECT_THAT(Load(), IsInvalid("--var: vars.corpus: is not valid UTF-8"));
 }
 
+TEST_F(FolderTest, WhenReplacesWholeKeysAfterTheOverrides) {
+  Configure(R"(vars: {measure: count, corpus: a}
+budget: {candidates: 5, trials: 9}
+verify: v
+when:
+  measure=time:
+    objectives: [{minimize: t, noisy: true}]
+    verify:
+  corpus = b=c:
+    budget: {calls: 60}
+  corpus=a:
+    goal: other
+  corpus=unused:
+)");
+  v1::ExperimentConfig config = Load().value().spec.config();
+  EXPECT_EQ(config.goal(), "other");
+  EXPECT_EQ(config.objectives(0).maximize(), "m");
+  EXPECT_TRUE(config.has_verify() && config.when().empty());
+
+  options_.vars = {"measure=time", "corpus=b=c"};
+  config = Load().value().spec.config();
+  EXPECT_EQ(config.goal(), "g");
+  ASSERT_EQ(config.objectives_size(), 1);
+  EXPECT_EQ(config.objectives(0).minimize(), "t");
+  EXPECT_EQ(config.budget().calls(), 60);
+  EXPECT_FALSE(config.has_verify() || config.budget().has_candidates());
+}
+
+TEST_F(FolderTest, ErrorsUnderWhenNameTheirLine) {
+  const std::pair<const char*, const char*> rows[] = {
+      {"  c=1: {goal: h}", ":7: when: `c` is not declared under `vars`, which has a, b"},
+      {"  a: {goal: h}", ":7: when: `a` is not of the form NAME=VALUE"},
+      {"  =1: {goal: h}", ":7: when: `=1` is not of the form"},
+      {"  - a=1", ":6: when: expected a map"},
+      {"  a=0: goal", ":7: when: `a=0` takes a map"},
+      {"  a=0:\n    when: {b=2: {goal: h}}", ":8: when: `when` cannot depend"},
+      {"  a=0:\n    vars: {b: 3}", ":8: when: `vars` cannot depend"},
+      {"  a=0:\n    template: x", ":8: when: `template` cannot depend"},
+      {"  a=0:\n    include: x", ":8: when: `include` cannot depend"},
+      {"  a=0:\n    budgit: {}", ":8: unknown key `budgit`: did you mean `budget`?"},
+      {"  a=0:\n    budget: {calls: x}", ":8: budget.calls: expected a whole number"},
+      {"  a=1: {goal: h}\n  b=2:\n    goal: i", ":9: when: `b=2` and `a=1` on line 7 both match"},
+      {"  a=1:\n    run: {timeout: 1}", ":8: run.command: required"},
+      {"  a=1:\n    objectives: []", ":8: objectives: required"},
+      {"  a=1:\n    context: nothing", ":8: context[0]: `nothing` matches none"}};
+  for (const auto& [entries, error] : rows) {
+    Configure(absl::StrCat("vars: {a: 1, b: 2}\nwhen:\n", entries));
+    EXPECT_THAT(Load(), IsInvalid(error));
+  }
+}
+
+TEST_F(FolderTest, ExportedFilesMustExistAndHaveNamesOfTheirOwn) {
+  for (const char* path : {"a/x.h", "a/y.h", "b/x.h", "c/policy.cc", "d/src", "src/p.cc"}) {
+    Write(path);
+  }
+  Configure("export: {files: [a, a/x.h, '*.cc']}");
+  EXPECT_OK(Load());
+  Configure("export:\n  files:\n  - a\n  - a/*.cc");
+  EXPECT_THAT(Load(), IsInvalid(":8: export.files[1]: `a/*.cc` matches none"));
+  Configure("export: {files: ['*/x.h']}");
+  EXPECT_THAT(Load(), IsInvalid("`b/x.h` would be written as `x.h`, which clashes with `a/x.h`"));
+  Configure("export: {files: c}");
+  EXPECT_THAT(Load(), IsInvalid("clashes with the template `policy.cc`"));
+  Configure("export: {files: d}", "src/p.cc");
+  EXPECT_THAT(Load(), IsInvalid("clashes with the template `src/p.cc`"));
+}
+
 TEST_F(FolderTest, SaysWhatIsMissing) {
   EXPECT_THAT(LoadExperimentFolder(folder_ / "no", {}), IsInvalid("there is no folder"));
   EXPECT_THAT(LoadExperimentFolder(folder_ / "policy.cc", {}), IsInvalid("is not an experiment"));

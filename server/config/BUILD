@@ -10,8 +10,8 @@ cc_library(
     srcs = [
         "check_config.cc",
         "check_spec.cc",
-        "context_files.cc",
         "defaults.cc",
+        "named_files.cc",
         "path_set.cc",
         "path_set.h",
     ],
@@ -26,6 +26,7 @@ cc_library(
         "//base:digest",
         "//base:files",
         "//base:glob",
+        "//base:status_macros",
         "//base:text",
         "//proto:config",
         "@conda//:absl",

@@ -66,6 +66,8 @@ class Checker {
     CheckEveryField(config, "");
     Require(config.ByteSizeLong() <= kMaxConfigBytes, "", "the configuration is larger than ",
             kMaxConfigBytes >> 20, " MiB");
+    Require(config.when().empty(), "when",
+            "must be applied before the experiment is submitted, as `elcano submit` does");
     if (error_) return;
     Require(!IsBlank(config.goal()), "goal", "required: say what the model should achieve");
     CheckTemplate(config);
@@ -91,6 +93,8 @@ class Checker {
     CheckCount(config.tuner().trials(), kMaxTunerTrials, "tuner.trials");
     CheckBudget(config.budget());
     CheckSearch(config);
+    CheckPatterns(config.context(), "context");
+    CheckPatterns(config.export_().files(), "export.files");
     for (int i = 0; i < config.constraints_size(); ++i) {
       CheckBounds(config.constraints(i), Item("constraints", i));
       Require(config.constraints(i).has_at_least() || config.constraints(i).has_at_most(),
@@ -295,10 +299,13 @@ class Checker {
     const int tokens = config.prompt().tokens();
     Require(tokens == 0 || (tokens >= kLeastPromptTokens && tokens <= kMaxPromptTokens),
             "prompt.tokens", "must be from ", kLeastPromptTokens, " to ", kMaxPromptTokens);
-    Require(config.context_size() <= static_cast<int>(kMaxContextFiles), "context",
-            "more than the limit of ", kMaxContextFiles, " files");
-    for (int i = 0; i < config.context_size(); ++i)
-      CheckName(config.context(i), Item("context", i));
+  }
+
+  void CheckPatterns(const google::protobuf::RepeatedPtrField<std::string>& patterns,
+                     std::string_view field) {
+    Require(patterns.size() <= static_cast<int>(kMaxNamedFiles), field, "more than the limit of ",
+            kMaxNamedFiles, " files");
+    for (int i = 0; i < patterns.size(); ++i) CheckName(patterns[i], Item(field, i));
   }
 
   // Here and in sizes, 0 is a field that is not set.

@@ -39,7 +39,8 @@ absl::Status CheckSpec(const v1::ExperimentSpec& spec) {
     if (const auto problem = paths.Add(file.path())) return Invalid(*problem);
     if (!IsDigest(file.digest())) return Invalid(Quoted(file.path()), " has a malformed digest");
   }
-  return ContextFiles(spec).status();
+  if (const auto error = CheckNamedFiles(spec)) return Invalid(error->field, ": ", error->message);
+  return absl::OkStatus();
 }
 
 }  // namespace elcano

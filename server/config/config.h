@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "elcano/v1/config.pb.h"
@@ -19,7 +20,8 @@ inline constexpr int kMaxCases = 10'000;
 inline constexpr int kMaxListedTemplates = 100;
 inline constexpr size_t kMaxTemplateBytes = size_t{16} << 20;  // All of its files together.
 inline constexpr int kMaxStepCpus = 1024;
-inline constexpr size_t kMaxContextFiles = 256;
+inline constexpr size_t kMaxNamedFiles = 256;  // By `context`, and by `export.files`.
+inline constexpr size_t kMaxSupportBytes = size_t{64} << 20;  // All of the latter together.
 
 struct ConfigError {
   // As in `objectives[0].maximize`, so that whoever read the file can name the line.
@@ -38,9 +40,19 @@ std::optional<ConfigError> CheckCases(const v1::Cases& cases);
 // As CheckConfig: no stage of the cascade runs one of these validation or test cases.
 std::optional<ConfigError> CheckCascade(const v1::ExperimentConfig& config, const v1::Cases& cases);
 
-// Those of the spec's files that `context` names, in its order. InvalidArgument if a pattern
-// matches nothing.
-absl::StatusOr<std::vector<v1::FileRef>> ContextFiles(const v1::ExperimentSpec& spec);
+// As CheckConfig: each pattern of `context` and `export.files` matches a file, and the latter's
+// files can all be written at the top of one folder.
+std::optional<ConfigError> CheckNamedFiles(const v1::ExperimentSpec& spec);
+
+// These two take a spec that passes CheckSpec, and leave the template's files out.
+
+// Those of its files that `context` names, in that order.
+std::vector<v1::FileRef> ContextFiles(const v1::ExperimentSpec& spec);
+
+// Those that `export.files` names. InvalidArgument if they are too large.
+absl::StatusOr<google::protobuf::RepeatedPtrField<v1::SupportFile>> ReadSupportFiles(
+    const v1::ExperimentSpec& spec,
+    absl::FunctionRef<absl::StatusOr<std::string>(const std::string& digest)> read);
 
 // Checks the config, and that the files' paths and digests are safe, distinct and within limits,
 // and that `templates` match the config. InvalidArgument otherwise.

@@ -155,6 +155,19 @@ TEST(CheckSpec, RefusesPathsThatCannotAllBeWritten) {
   EXPECT_THAT(CheckSpec(Spec({std::string(256, 'x')})), IsInvalid("too long"));
 }
 
+TEST(CheckSpec, RefusesAWhenThatWasNotApplied) {
+  v1::ExperimentSpec spec = Spec({});
+  (*spec.mutable_config()->mutable_when())["a=b"].set_goal("h");
+  EXPECT_THAT(CheckSpec(spec), IsInvalid("when: must be applied"));
+}
+
+TEST(ReadSupportFiles, LimitsTheirSize) {
+  v1::ExperimentSpec spec = Spec({"d/a", "d/b"});
+  spec.mutable_config()->mutable_export_()->add_files("d");
+  const auto read = [](const std::string&) { return std::string(kMaxSupportBytes / 2 + 1, 'x'); };
+  EXPECT_THAT(ReadSupportFiles(spec, read), IsInvalid("with `d/b`, they are over the limit of 64"));
+}
+
 TEST(CheckSpec, RefusesWrongDigestsAndTemplates) {
   v1::ExperimentSpec spec = Spec({"f"});
   spec.mutable_files(0)->set_digest("../x");

@@ -43,6 +43,14 @@ class ClientService final : public v1::ClientService::Service {
     });
   }
 
+  grpc::Status DownloadFile(Call* call, const v1::DownloadFileRequest* request,
+                            v1::DownloadFileResponse* response) override {
+    return Serve(call, [&](Coordinator& c) {
+      return Assign(elcano::DownloadFile(c.store(), request->digest()),
+                    response->mutable_content());
+    });
+  }
+
   grpc::Status SubmitExperiment(Call* call, const v1::SubmitExperimentRequest* request,
                                 v1::SubmitExperimentResponse* response) override {
     return Serve(call, [&](Coordinator& c) { return Assign(c.Submit(*request), response); });
@@ -52,6 +60,13 @@ class ClientService final : public v1::ClientService::Service {
                              v1::Experiment* response) override {
     return Serve(call,
                  [&](Coordinator& c) { return Assign(c.Get(request->experiment()), response); });
+  }
+
+  grpc::Status GetSpec(Call* call, const v1::GetSpecRequest* request,
+                       v1::ExperimentSpec* response) override {
+    return Serve(call, [&](Coordinator& c) {
+      return Assign(elcano::GetSpec(c.store(), request->experiment()), response);
+    });
   }
 
   grpc::Status ListExperiments(Call* call, const v1::ListExperimentsRequest* request,
@@ -126,6 +141,11 @@ class ClientService final : public v1::ClientService::Service {
   grpc::Status ProposeCandidate(Call* call, const v1::ProposeCandidateRequest* request,
                                 v1::Candidate* response) override {
     return Serve(call, [&](Coordinator& c) { return Assign(c.Propose(*request), response); });
+  }
+
+  grpc::Status EvaluateCandidate(Call* call, const v1::EvaluateCandidateRequest* request,
+                                 v1::Candidate* response) override {
+    return Serve(call, [&](Coordinator& c) { return Assign(c.Evaluate(*request), response); });
   }
 
   grpc::Status ExportCandidate(Call* call, const v1::ExportCandidateRequest* request,

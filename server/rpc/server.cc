@@ -67,13 +67,13 @@ class GrpcServer final : public Server {
   }
 
   absl::Status Open(const ServerOptions& options) {
-    const bool live = options.mode == Mode::kServe || options.mode == Mode::kRun;
+    const bool shared = options.mode == Mode::kServe || options.mode == Mode::kRun;
     ASSIGN_OR_RETURN(const Address address, ParseAddress(options.listen));
-    RETURN_IF_ERROR(StartRuntime(options, live));
+    RETURN_IF_ERROR(StartRuntime(options, /*live=*/shared || options.mode == Mode::kPrivate));
 
     const StateFolder& state = options.state;
-    client_ = EarlierOrNew(live ? state.client_file() : "");
-    worker_ = EarlierOrNew(live ? state.worker_file() : "");
+    client_ = EarlierOrNew(shared ? state.client_file() : "");
+    worker_ = EarlierOrNew(shared ? state.worker_file() : "");
     TlsIdentity identity;
     if (!IsLoopback(address.host)) {
       ASSIGN_OR_RETURN(identity, LoadOrCreateIdentity(state.tls_file()));
@@ -91,7 +91,7 @@ class GrpcServer final : public Server {
       connection->set_address(absl::StrCat(PublicHost(address.host), ":", port));
       connection->set_certificate(identity.certificate);
     }
-    if (!live) return absl::OkStatus();
+    if (!shared) return absl::OkStatus();
     RETURN_IF_ERROR(WriteConnection(state.worker_file(), worker_));
     return WriteConnection(state.client_file(), client_);
   }
@@ -108,10 +108,13 @@ class GrpcServer final : public Server {
     for (const auto& [name, cards] : models.offers) offers_.push_back(name);
     CoordinatorOptions settings = {.models = std::move(models.offers),
                                    .keys = options.keys,
-                                   .single_run = options.mode == Mode::kRun,
+                                   .single_run = live && options.mode != Mode::kServe,
                                    .entropy = uint64_t{device()} << 32 | device()};
     if (options.mode == Mode::kQuery) {
       ASSIGN_OR_RETURN(store_, Store::OpenReadOnly(options.state.database()));
+    } else if (options.mode == Mode::kPrivate) {
+      // SQLite's temporary database, which it unlinks as soon as it is open.
+      ASSIGN_OR_RETURN(store_, Store::Open(""));
     } else {
       ASSIGN_OR_RETURN(lock_, options.state.Lock());
       ASSIGN_OR_RETURN(store_, Store::Open(options.state.database()));

@@ -20,6 +20,8 @@ struct ServerOptions {
     kServe,
     // Runs only what is submitted, on the one worker of this process.
     kRun,
+    // As kRun, with no state folder: its database has no name, and goes with the process.
+    kPrivate,
     // These two answer requests for a folder that has no coordinator, start nothing, and write no
     // connection files. kQuery takes no lock, and cannot write.
     kControl,
