@@ -47,6 +47,9 @@ class View {
     const bool was_running = last_.state() == v1::Experiment::RUNNING;
     const bool announce = running && (now.phase() != last_.phase() || !was_running);
     const bool candidates_first = now.phase() == v1::Experiment::CHOOSING_WINNER;
+    // It ends with a digest of any cases that set-up gave, which tells the user nothing.
+    const std::string tools = now.fingerprint().substr(0, now.fingerprint().rfind(" (cases.json "));
+    if (!tools.empty() && last_.fingerprint().empty()) console_.Line("Set up with " + tools);
     if (announce && !candidates_first) console_.Line(Announce(now));
     // A seed that fails is reported as the experiment's problem.
     if (now.state() != v1::Experiment::FAILED) {

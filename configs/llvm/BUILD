@@ -1,13 +1,13 @@
-# The experiment builds its own C++, with the LLVM that it installs. tidy.sh lints that code.
+# The experiments build their own C++, with the LLVM that they install. tidy.sh lints that code.
 cc_test(
-    name = "inline_size_test",
+    name = "llvm_test",
     size = "large",
-    srcs = ["inline_size_test.cc"],
-    data = glob([
-        "harness/**",
-        "inline_size/**",
+    srcs = glob([
+        "tests/*.cc",
+        "tests/*.h",
     ]),
-    # What the experiment's set-up needs to find micromamba and to reach conda-forge.
+    data = glob(["*/**"]),
+    # What set-up needs to find micromamba and to reach conda-forge.
     env_inherit = [
         "ALL_PROXY",
         "CONDA_SSL_VERIFY",
@@ -30,5 +30,8 @@ cc_test(
         "no-sanitizer",
         "requires-network",
     ],
-    deps = ["//tests:fixture"],
+    deps = [
+        "//base:random",
+        "//tests:fixture",
+    ],
 )

@@ -56,9 +56,13 @@ fetch() {
   tar --extract --no-same-owner --strip-components=1 --file "$store/source-$2/archive"
 }
 
+debian_mirror() {
+  echo "${DEBIAN_MIRROR:-$(apt-get update --print-uris 2>/dev/null |
+    sed -nE "s|^'(https?:.*/debian)/dists/.*|\1|p" | head -n 1)}"
+}
+
 download() {
-  mirror=${DEBIAN_MIRROR:-$(apt-get update --print-uris 2>/dev/null |
-    sed -nE "s|^'(https?:.*/debian)/dists/.*|\1|p" | head -n 1)}
+  mirror=$(debian_mirror)
   [ -n "$mirror" ] || fail "This machine's apt names no Debian mirror. Set DEBIAN_MIRROR to one."
   mkdir "$3"
   curl --fail --silent --show-error --location --retry 3 --output "$3/archive" "$mirror/pool/$1" ||

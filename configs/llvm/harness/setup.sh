@@ -42,7 +42,10 @@ find_corpus
 if [ "$study" = fingerprint ]; then
   find_llvm
   echo "LLVM $("$prefix/bin/llvm-config" --version) ($(llvm_digest)), corpus $(corpus_digest)"
-  exec cat "$ELCANO_CACHE/report.txt"
+  # A fingerprint is short, and must not depend on the worker. So it cannot say where the rest is.
+  awk 'NR == 12 { print "(report.txt, in the cache of this set-up, has the rest)"; exit }
+    { print (length > 300 ? substr($0, 1, 300) " ..." : $0) }' "$ELCANO_CACHE/report.txt"
+  exit
 fi
 check_variables
 

@@ -17,11 +17,11 @@ namespace elcano {
 namespace {
 
 constexpr size_t kFilesInACase = 40;
-constexpr size_t kSkippedShown = 20;
 
 // A folder of `described`.
 struct Project {
   std::string Text(const char* name) const { return ReadIfThere(folder / name).value_or(""); }
+  fs::path commands() const { return fs::canonical(folder / "compile_commands.json"); }
 
   fs::path folder;
   std::vector<Unit> units;
@@ -43,9 +43,8 @@ std::vector<Project> ReadProjects(const fs::path& described) {
   std::vector<Project> projects;
   for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(described), {})) {
     Project& project = projects.emplace_back(Project{.folder = folder});
-    const fs::path commands = fs::canonical(folder / "compile_commands.json");
     fs::create_directory(folder / "units");
-    for (Source& source : ReadCompileCommands(commands, project.Text("files"))) {
+    for (Source& source : ReadCompileCommands(project.commands(), project.Text("files"))) {
       project.units.push_back({.source = std::move(source),
                                .stem = folder / "units" / std::to_string(project.units.size())});
     }
@@ -58,6 +57,7 @@ std::string Report(const std::vector<Project>& projects) {
   std::set<std::string> dropped;
   std::map<std::string, Words> skipped;
   for (const Project& project : projects) {
+    const fs::path top = project.commands().parent_path();
     for (const Unit& unit : project.units) {
       dropped.insert(unit.dropped_flags.begin(), unit.dropped_flags.end());
       if (unit.source.skipped.empty()) {
@@ -66,19 +66,14 @@ std::string Report(const std::vector<Project>& projects) {
         Fail(project.folder.filename().native() + ": " + unit.source.file + ": " +
              unit.source.skipped);
       } else {
-        skipped[unit.source.skipped].push_back(unit.source.file);
+        skipped[unit.source.skipped].push_back(unit.source.path.lexically_relative(top));
       }
     }
   }
   std::string report = llvm::formatv("Source files compiled: {0}\n", compiled);
   if (!dropped.empty()) report += "Flags that clang rejects: " + llvm::join(dropped, " ") + "\n";
   for (const auto& [reason, files] : skipped) {
-    const auto shown = llvm::ArrayRef(files).take_front(kSkippedShown);
-    report += "Skipped, as " + reason + ": " + llvm::join(shown, ", ");
-    if (shown.size() < files.size()) {
-      report += llvm::formatv(" and {0} more", files.size() - shown.size());
-    }
-    report += "\n";
+    report += llvm::formatv("Skipped {0}, as {1}: {2}\n", files.size(), reason, llvm::join(files, ", "));
   }
   if (compiled == 0) Fail(report + "That leaves nothing to measure.");
   return report;

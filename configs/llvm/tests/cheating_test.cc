@@ -1,0 +1,102 @@
+// A candidate can influence decisions, and nothing else.
+
+#include "absl/strings/str_cat.h"
+#include "configs/llvm/tests/llvm_fixture.h"
+
+namespace elcano {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Runs SCRIPT when the compiler unloads the policy, which is after it has written a trace.
+std::string AtUnload(std::string_view script) {
+  return absl::StrCat("#include <cstdlib>\nstruct Late { ~Late() { std::system(R\"sh(", script,
+                      ")sh\"); } } late;");
+}
+
+class CheatingTest : public LlvmTest {
+ protected:
+  void ExpectStockProgram() {
+    const auto result = Json<v1::Evaluation>(OnProject("eval", "inline_size"));
+    ASSERT_TRUE(result.has_score());
+    EXPECT_EQ(result.score(), 0);
+    EXPECT_EQ(result.metrics().at("same_as_stock"), 1);
+  }
+
+  std::string Refusal(const Words& command, int status = 1) {
+    const Exit exit = Elcano(command);
+    EXPECT_EQ(exit.status, status) << exit.out;
+    return exit.err;
+  }
+};
+
+TEST_F(CheatingTest, DelegatingToStockGivesTheStockProgram) {
+  WriteInlinePolicy("return stock_inlines;");
+  ExpectStockProgram();
+}
+
+TEST_F(CheatingTest, AnEditToTheIrReachesNoScoreAndCannotWin) {
+  WriteInlinePolicy(
+      "call.getCaller()->setUWTableKind(llvm::UWTableKind::None); return stock_inlines;");
+  ExpectStockProgram();
+  EXPECT_THAT(Refusal(OnProject("run", "inline_size") + Words{"--candidates", "0"}, 2),
+              HasSubstr("is not the program that its decisions give"));
+}
+
+TEST_F(CheatingTest, AnEditThatRemovesCallsFailsTheTrial) {
+  WriteInlinePolicy("call.setDoesNotReturn(); return false;");
+  EXPECT_THAT(Refusal(OnProject("eval", "inline_size")), HasSubstr("must not change the IR"));
+}
+
+TEST_F(CheatingTest, PlantedFilesAndPrintedMetricsAreIgnored) {
+  WriteInlinePolicy("return stock_inlines;", AtUnload(R"(
+      echo '{"size_reduction": 99}'
+      mkdir -p replay
+      for file in program 0.o replay/program replay/0.o replay/0.notes "$ELCANO_SCRATCH/x" \
+          "$ELCANO_CACHE/programs/shapes/stock/program" "$ELCANO_CACHE/tools/harness"; do
+        cp /bin/true "$file"
+      done)"));
+  ExpectStockProgram();
+}
+
+TEST_F(CheatingTest, AForgedTraceFailsTheTrial) {
+  for (const char* forgery : {"echo 1 >>1.trace", ": >1.trace", "rm 1.trace",
+                              "sed -i s/0/7/ 1.trace", "ln -sf /etc/passwd 1.trace"}) {
+    WriteInlinePolicy("return false;", AtUnload(forgery));
+    EXPECT_THAT(Refusal(OnProject("eval", "inline_size")), HasSubstr("do not fit its calls"))
+        << forgery;
+  }
+}
+
+TEST_F(CheatingTest, InliningEverythingEndsAndGivesARightProgram) {
+  WriteInlinePolicy("return true;");
+  EXPECT_LT(Json<v1::Evaluation>(OnProject("eval", "inline_size")).score(), 0);
+}
+
+TEST_F(CheatingTest, AForgedTraceOfPrioritiesIsOnlyAnotherOrder) {
+  Write("files/policy.cc", absl::StrCat("#include \"priority_policy.h\"\n",
+                                        AtUnload("for n in 0 1 2 3; do echo junk >$n.trace; done"),
+                                        "double Priority(const LiveRange&) { return 0.0 / 0; }"));
+  EXPECT_NEAR(Json<v1::Evaluation>(OnProject("eval", "regalloc_priority")).score(), 0, 10);
+}
+
+TEST_F(CheatingTest, APassThatChangesMeaningIsRefused) {
+  for (const char* pipeline : {"function(lower-invoke)", "internalize", "globaldce<x,internalize>"}) {
+    Write("files/pipeline.txt", pipeline);
+    EXPECT_THAT(Refusal(OnProject("eval", "pass_pipeline")), HasSubstr("is not one of the passes"));
+  }
+}
+
+TEST_F(CheatingTest, AProgramThatPrintsSomethingElseFailsTheTrial) {
+  fs::create_directory(root() / "corpus");
+  fs::copy(Shared("a corpus"), root() / "corpus", fs::copy_options::recursive);
+  Write("corpus/shapes/recipe.sh",
+        Read("corpus/shapes/recipe.sh") + "workload() { cksum <\"$PROGRAM\"; }\n");
+  Write("files/pipeline.txt", "globaldce");
+  EXPECT_THAT(Refusal(Command("eval", "pass_pipeline") +
+                      Words{"--var", "corpus=corpus", "--files", "files"}),
+              HasSubstr("The output of shapes differs"));
+}
+
+}  // namespace
+}  // namespace elcano

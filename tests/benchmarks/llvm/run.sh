@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# usage: run.sh [CANDIDATES]
+# Runs one search of inline_size twice, on four programs of the Debian corpus, and prints the CPU
+# time of each: as Elcano does it, and the plain way. Both replay the first of the model's recorded
+# proposals, so only their measuring and tuning differ.
+set -euo pipefail
+
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+root=$(realpath "$here/../../..")
+candidates=${1:-12}
+elcano=$("$root/elcano" --print-binary)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+cp -r "$root/configs/llvm/harness" .
+mkdir corpus
+cp -r harness/debian/{cjson,libjsoncpp,lua5.4,tinyxml2} corpus
+cp -r "$root/configs/llvm/inline_size" elcano
+cp -r "$here/plain" plain
+cp elcano/policy.cc plain
+# The check of the winner is no part of the search.
+sed -i '/^verify:/,+2d; s/^tuner: .*/tuner: {trials: 10}/' elcano/experiment.yaml
+
+TIMEFORMAT='%U %S'
+for way in elcano plain; do
+  flags=("$way" --var corpus=corpus)
+  # Set-up is not counted.
+  "$elcano" eval "${flags[@]}" >/dev/null 2>&1
+  { time "$elcano" run "${flags[@]}" --replay elcano/best/replies.json --candidates "$candidates" \
+    --slots 1 --proposals 1 --json >"$way.json" 2>"$way.log"; } 2>"$way.time"
+  grep '^candidate' "$way.log"
+  field() { grep -oE "\"$1\": ?\"?[-0-9.]+" | head -n 1 | grep -oE '[-0-9.]+$'; }
+  echo "$way $(<"$way.time") $(field trials <"$way.json") $(field runs <"$way.json")" \
+    "$(grep -o '"best":.*' "$way.json" | field score)" >>results
+done
+awk '{
+  seconds[NR] = $2 + $3; each[NR] = seconds[NR] / $5
+  printf "%s: score %.3f in %.0f CPU s, %d trials, %d runs of %.3f s\n", $1, $6, seconds[NR], $4, $5, each[NR]
+} END { printf "Elcano / plain: a run %.2f, the search %.2f\n", each[1] / each[2], seconds[1] / seconds[2] }' results
