@@ -108,6 +108,40 @@ cc_library(
 )
 
 cc_library(
+    name = "scorer",
+    srcs = ["scorer.cc"],
+    hdrs = ["scorer.h"],
+    deps = [
+        ":client",
+        ":format",
+        ":output",
+        ":progress",
+        "//server:definition",
+        "//server:scores",
+        "//server/program:template",
+    ],
+)
+
+cc_library(
+    name = "simplifying",
+    srcs = ["simplifying.cc"],
+    hdrs = ["simplifying.h"],
+    deps = [
+        ":client",
+        ":exporting",
+        ":format",
+        ":invocation",
+        ":output",
+        ":scorer",
+        "//cli/folder:experiment_folder",
+        "//proto:simplify",
+        "//server:definition",
+        "//server:scores",
+        "//server/search/simplify",
+    ],
+)
+
+cc_library(
     name = "commands",
     srcs = glob(["*_commands.cc"]),
     hdrs = ["commands.h"],
@@ -118,12 +152,15 @@ cc_library(
         ":output",
         ":progress",
         ":recording",
+        ":scorer",
         ":session",
+        ":simplifying",
         ":submission",
         "//cli/folder:experiment_folder",
         "//cli/folder:quantities",
         "//server:budget",
         "//server:scores",
+        "//server/config",
     ],
 )
 

@@ -164,6 +164,23 @@ void Declare(CLI::App& app, Invocation& in) {
   save.Add("--candidate", in.id, "ID", "Export this candidate instead");
   save.Name(/*required=*/false).Client();
 
+  Spec simplify = command(commands::Simplify, "simplify", "Shorten a winner while its scores hold",
+                          "tutorial --out simple");
+  simplify.Add("NAME", in.folder, "",
+               "The experiment (default: the latest); with --files, its folder");
+  simplify.Add("--out", in.out, "DIR", "Where to write the result")->required();
+  simplify.Add("--files", in.files, "DIR", "Simplify these versions of the template's files");
+  simplify.Add("--candidate", in.id, "ID", "Simplify this candidate instead")->excludes("--files");
+  simplify.Add("--var", in.vars, "KEY=VALUE", "Override one of the folder's vars")
+      ->needs("--files");
+  simplify.Add("--tolerance", in.tolerance, "PERCENT",
+               "Of its gain, what may be lost (default: 1)");
+  simplify.Add("--trials", in.trials, "N", "The most versions to try")
+      ->check(CLI::Range(1, kMaxInt).description(""));
+  simplify.Add("--time", in.time, "TIME", "Time to try them in, as in 90m");
+  simplify.app().add_flag("--resume", in.resume, "Carry on from the files in --out");
+  simplify.Worker().Client().app().get_option("--connect")->excludes("--files");
+
   command(commands::Record, "record", "Write an experiment's proposals, for --replay",
           "tutorial --out replies.json")
       .Name(/*required=*/false)

@@ -9,6 +9,7 @@
 #include "cli/format.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
+#include "cli/scorer.h"
 #include "cli/session.h"
 #include "cli/submission.h"
 #include "server/budget.h"
@@ -137,16 +138,8 @@ absl::StatusOr<v1::Evaluation> Evaluate(const Invocation& invocation, Client& cl
                                         const v1::SubmitExperimentResponse& submitted) {
   Console console(stderr);
   ASSIGN_OR_RETURN(const v1::Experiment ended, Follow(client, submitted, console, invocation.stop));
-  if (ended.has_problem() && ended.problem().kind() != v1::Failure::SEED_FAILED) {
-    return absl::AbortedError(FormatProblem(ended.problem()));
-  }
-  ASSIGN_OR_RETURN(const v1::GetCandidateResponse seed,
-                   client.Send(About<v1::GetCandidateRequest>(ended.name())));
-  for (const v1::Trial& trial : seed.trials()) {
-    const v1::Evaluation& evaluation = EvaluationOf(trial, ended.evaluate_only());
-    if (IsDone(evaluation)) return evaluation;
-  }
-  if (ended.state() != v1::Experiment::FINISHED) return absl::AbortedError("it was cancelled");
+  ASSIGN_OR_RETURN(v1::Evaluation evaluation, ResultOf(client, ended));
+  if (IsDone(evaluation)) return evaluation;
   return absl::InvalidArgumentError("the experiment has no " + invocation.cases + " cases");
 }
 

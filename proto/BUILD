@@ -39,6 +39,15 @@ cc_proto_messages(
 )
 
 cc_proto_messages(
+    name = "simplify",
+    src = "elcano/v1/simplify.proto",
+    deps = [
+        ":config",
+        ":result",
+    ],
+)
+
+cc_proto_messages(
     name = "models",
     src = "elcano/v1/models.proto",
 )

@@ -40,6 +40,32 @@ TEST_F(TrialsTest, AChildTriesItsParentsBestAfterItsOwnDefaults) {
   EXPECT_NE(KnobIn(1, 1, "x"), 7);
 }
 
+TEST_F(TrialsTest, AnEvaluationThatHasEndedTakesAnotherCandidate) {
+  using enum absl::StatusCode;
+  v1::EvaluateCandidateRequest more;
+  more.add_blocks("train = 4;");
+  more.set_stage(v1::TRAIN);
+  auto request = Request("typo");
+  request.set_evaluate_only(v1::TRAIN);
+  ASSERT_OK(coordinator_->Submit(request));
+  EXPECT_THAT(coordinator_->Evaluate(more), IsError(kFailedPrecondition, "has ended"));
+  EXPECT_EQ(Settle().state(), v1::Experiment::FAILED);
+
+  ASSERT_OK(coordinator_->Evaluate(more));
+  Turn();
+  Restart();
+  EXPECT_EQ(Settle().state(), v1::Experiment::FINISHED);
+  EXPECT_EQ(Details(1).trials(0).train().score(), 4);
+  EXPECT_EQ(jobs_.back().scratch_key(), jobs_.front().scratch_key());
+
+  more.add_blocks("");
+  EXPECT_THAT(coordinator_->Evaluate(more), IsError(kInvalidArgument, "has 1 blocks"));
+  more.set_stage(v1::SEARCH);
+  EXPECT_THAT(coordinator_->Evaluate(more), IsError(kInvalidArgument, "the stage is"));
+  Run(Request("train = 1;", "budget {candidates: 0}"));
+  EXPECT_THAT(coordinator_->Evaluate(more), IsError(kFailedPrecondition, "not an evaluation"));
+}
+
 TEST_F(TrialsTest, OnlyValuesThatAChildCanTakeAreInherited) {
   replies_ = {"x = TUNE_CHOICE(x, 9, 1, 7, 8); z = TUNE_INT(y, 1, 1, 2);"};
   ASSERT_OK(coordinator_->Submit(

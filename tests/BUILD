@@ -20,11 +20,13 @@ cc_test(
     srcs = [
         "models_test.cc",
         "run_test.cc",
+        "simplify_test.cc",
     ],
     data = ["//configs:tutorial"],
     local_defines = ["TOOLCHAIN_BIN='\"%s/bin\"'" % PREFIX],
     deps = [
         ":fixture",
+        "//proto:simplify",
         "//server/llm:scripted_endpoint",
     ],
 )
