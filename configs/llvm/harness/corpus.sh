@@ -108,6 +108,7 @@ prepare_corpus() {
     printf train >described/program/split
     printf %s "$ELCANO_VAR_LINK" >described/program/link
     printf %s "$ELCANO_VAR_CHECK" >described/program/check
+    printf %s "${ELCANO_VAR_PROFILE:-}" >described/program/profile
     printf %s "$ELCANO_VAR_FILES" >described/program/files
   fi
   "$tools/harness" prepare "$study" "$clang" "$PWD/described" "$1"

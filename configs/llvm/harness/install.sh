@@ -53,8 +53,7 @@ stage_llvm() {
     done
   done
   [ -e "$1/include/llvm/Passes/PassBuilder.h" ] || fail "The LLVM at $prefix lacks its headers."
-  "$prefix/bin/llvm-config" --cxxflags | tr ' ' '\n' | grep -E '^-(D|fno-rtti)' >"$1/flags"
-  [ "$("$prefix/bin/llvm-config" --assertion-mode)" = ON ] || echo -DNDEBUG >>"$1/flags"
+  "$prefix/bin/llvm-config" --cxxflags | tr ' ' '\n' | grep -E '^-(D|fno-rtti|fno-exceptions)' >"$1/flags"
 }
 
 # LLVM's headers are most of the cost, so a folder's files are compiled as one.

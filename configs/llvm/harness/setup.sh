@@ -21,8 +21,8 @@ check_variables() {
     *) fail "The variable measure must be instructions or time." ;;
   esac
   if [ -n "$recipes" ]; then
-    [ -z "$ELCANO_VAR_LINK$ELCANO_VAR_CHECK$ELCANO_VAR_FILES" ] ||
-      fail "The variables link, check and files are only for a compile_commands.json."
+    [ -z "$ELCANO_VAR_LINK$ELCANO_VAR_CHECK$ELCANO_VAR_FILES${ELCANO_VAR_PROFILE:-}" ] ||
+      fail "The variables link, check, profile and files are only for a compile_commands.json."
   elif [ -n "$ELCANO_VAR_CHECK" ]; then
     [ -n "$ELCANO_VAR_LINK" ] || fail "The variable check needs the variable link."
   else
@@ -34,7 +34,12 @@ corpus_digest() {
   if [ -n "$recipes" ]; then
     digest_files "$recipes" .
   else
-    xargs -d '\n' cat -- "$commands" <"$ELCANO_CACHE/inputs.txt" 2>/dev/null | digest
+    # A file that was skipped may since have been generated, or mended.
+    {
+      "$tools/harness" commands "$commands"
+      sh "$ELCANO_CACHE/retry.sh"
+      xargs -r -d '\n' cat -- <"$ELCANO_CACHE/inputs.txt" || :
+    } 2>/dev/null | digest
   fi
 }
 
@@ -55,11 +60,12 @@ share "$packages" "$env"
 cp "$harness/pinned.cfg" "$ELCANO_CACHE"
 
 find_llvm
-key=$(llvm_digest)
+key=$(llvm_digest | cat - "$harness/install.sh" | digest)
 once "$store/llvm-$key" stage_llvm
 share "$store/llvm-$key" "$ELCANO_CACHE/llvm"
 
-key=$key-$(digest_files "$harness" host plugin tool study.h make_inputs.cc pinned.cfg install.sh)
+key=$key-$(digest_files "$harness" host plugin tool study.h make_inputs.cc pinned.cfg packages.yml \
+  install.sh toolchain.sh)
 once "$store/tools-$key" build_tools
 share "$store/tools-$key" "$tools"
 
@@ -68,7 +74,7 @@ if [ $# -gt 1 ]; then precompile_header "$2"; fi
 if [ -n "$recipes" ]; then
   key=$study-$(corpus_digest)-$(echo "$key" | cat - "$harness/corpus.sh" | digest)
   once "$store/$key" prepare_corpus
-  share "$store/$key/." "$ELCANO_CACHE"
+  share "$store/$key" "$ELCANO_CACHE"
 else
   prepare_corpus "$ELCANO_CACHE"
 fi

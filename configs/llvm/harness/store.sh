@@ -16,7 +16,7 @@ digest() { sha256sum | cut -c1-12; }
 digest_files() { (cd "$1" && shift && find -L "$@" -type f -exec sha256sum {} + | LC_ALL=C sort | digest); }
 
 # Hard links take no time or room, but cannot cross file systems.
-share() { cp -alf "$@" 2>/dev/null || cp -af "$@"; }
+share() { cp -alfT "$1" "$2" 2>/dev/null || cp -afT "$1" "$2"; }
 
 # usage: once FOLDER COMMAND...
 # Unless that has been done, runs the command with FOLDER, which it must make, as a last argument.

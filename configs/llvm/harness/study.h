@@ -26,6 +26,10 @@ enum class Mode : uint8_t {
   kReplay,   // Builds from a trace.
 };
 
+// What a candidate is told when a trace does not fit.
+inline constexpr char kRules[] =
+    "A policy must not change the IR or write files, and must decide alike every time.";
+
 }  // namespace elcano
 
 #endif  // ELCANO_CONFIGS_LLVM_HARNESS_STUDY_H_

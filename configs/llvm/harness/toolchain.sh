@@ -14,7 +14,10 @@ pinned_clang() {
 cxx() { pinned_clang --driver-mode=g++ -std=c++20 "$@"; }
 
 # For code that is loaded into the LLVM under study, and so must match its headers and flags.
-plugin_cxx() { cxx @"$ELCANO_CACHE/llvm/flags" -isystem "$ELCANO_CACHE/llvm/include" -fPIC "$@"; }
+# An export's build line has the same.
+plugin_cxx() {
+  cxx @"$ELCANO_CACHE/llvm/flags" -isystem "$ELCANO_CACHE/llvm/include" -DNDEBUG -fPIC "$@"
+}
 
 # A policy and its precompiled header must agree on these flags.
 policy_cxx() { plugin_cxx -O1 -I"$ELCANO_CACHE/policy" "$@"; }

@@ -39,7 +39,7 @@ export:
     - harness/plugin/plugin_api.h
   usage: |
     Build the plug-in, in that folder, with the llvm-config of the clang that will load it:
-      c++ $(llvm-config --cxxflags) -O2 -shared -fPIC policy.cc inline_plugin.cc -o plugin.so
+      c++ $(llvm-config --cxxflags) -std=c++20 -DNDEBUG -O2 -shared -fPIC policy.cc inline_plugin.cc -o plugin.so
     Then compile with:
       clang -Oz -fpass-plugin=/path/to/plugin.so
 

@@ -2,7 +2,7 @@ goal: >
   Write the inlining heuristic that makes C and C++ programs fastest under clang -O3 with ThinLTO and
   an instrumentation profile, on x86-64 Linux. The score is the percentage by which a run gets cheaper
   against stock LLVM 22: in executed instructions, which are a proxy for time, or in measured time.
-  The profile comes from another input than the one that is measured. size_growth is the percentage by
+  The profile may come from another input than the one that is measured. size_growth is the percentage by
   which the program's loaded bytes grow. The heuristic is judged on other programs, so rely on the
   profile and the IR's structure, and not on names. Keep it short enough for a compiler engineer to
   review.
@@ -10,7 +10,7 @@ goal: >
 template: policy.cc
 include: [../harness]
 exclude: [baselines]
-vars: {corpus: starter, llvm: "", link: "", check: "", files: "", measure: instructions}
+vars: {corpus: starter, llvm: "", link: "", check: "", files: "", profile: "", measure: instructions}
 knobs: runtime
 
 setup: harness/setup.sh inline_speed inline_policy.h
@@ -41,7 +41,7 @@ export:
     - harness/plugin/plugin_api.h
   usage: |
     Build the plug-in, in that folder, with the llvm-config of the clang that will load it:
-      c++ $(llvm-config --cxxflags) -O2 -shared -fPIC policy.cc inline_plugin.cc -o plugin.so
+      c++ $(llvm-config --cxxflags) -std=c++20 -DNDEBUG -O2 -shared -fPIC policy.cc inline_plugin.cc -o plugin.so
     It decides in the link, so it takes the place of -fpass-plugin there:
       clang -O3 -flto=thin -fprofile-use=PROFILE -c ...
       clang -O3 -flto=thin -fuse-ld=lld -Wl,--load-pass-plugin=/path/to/plugin.so ...

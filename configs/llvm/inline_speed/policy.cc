@@ -4,7 +4,8 @@
 // bodies that it imports from others, as available_externally copies, and what only it uses has
 // become local. The inliner works bottom-up, so a callee is already optimised. It asks only about
 // direct calls that may legally be inlined and need not be, again for the calls that inlining
-// exposes. A limit on growth applies afterwards. Read the IR freely, but never change it.
+// exposes. A limit on growth applies afterwards. Read the IR freely, but never change it. Keep no
+// state either: once deployed, this runs on several threads.
 //
 // inline_policy.h brings <algorithm>, <cmath>, <optional> and LLVM's AssumptionCache,
 // BlockFrequencyInfo, Dominators, InlineCost, InstIterator, Instructions, IntrinsicInst, LoopInfo,

@@ -37,7 +37,7 @@ export:
     pipeline.txt has a pass on each line. In that folder, this runs it on unoptimised bitcode:
       opt -passes="$(./flatten.sh pipeline.txt)" in.bc -o out.bc
     Or build a plug-in, with the llvm-config of the clang that will load it:
-      c++ $(llvm-config --cxxflags) -O2 -shared -fPIC -DPIPELINE="\"$(./flatten.sh pipeline.txt)\"" pipeline_plugin.cc -o plugin.so
+      c++ $(llvm-config --cxxflags) -std=c++20 -DNDEBUG -O2 -shared -fPIC -DPIPELINE="\"$(./flatten.sh pipeline.txt)\"" pipeline_plugin.cc -o plugin.so
     Then compile with:
       clang -Oz -fpass-plugin=/path/to/plugin.so
 

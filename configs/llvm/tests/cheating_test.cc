@@ -43,6 +43,12 @@ TEST_F(CheatingTest, AnEditToTheIrReachesNoScoreAndCannotWin) {
               HasSubstr("is not the program that its decisions give"));
 }
 
+TEST_F(CheatingTest, APolicyThatDecidesOtherwiseWhenScoredCannotWin) {
+  WriteInlinePolicy("return stock_inlines && *std::getenv(\"HOST_MODE\") == '2';");
+  EXPECT_THAT(Refusal(OnProject("run", "inline_size") + Words{"--candidates", "0"}, 2),
+              HasSubstr("is not the program that its decisions give"));
+}
+
 TEST_F(CheatingTest, AnEditThatRemovesCallsFailsTheTrial) {
   WriteInlinePolicy("call.setDoesNotReturn(); return false;");
   EXPECT_THAT(Refusal(OnProject("eval", "inline_size")), HasSubstr("must not change the IR"));
@@ -63,7 +69,8 @@ TEST_F(CheatingTest, AForgedTraceFailsTheTrial) {
   for (const char* forgery : {"echo 1 >>1.trace", ": >1.trace", "rm 1.trace",
                               "sed -i s/0/7/ 1.trace", "ln -sf /etc/passwd 1.trace"}) {
     WriteInlinePolicy("return false;", AtUnload(forgery));
-    EXPECT_THAT(Refusal(OnProject("eval", "inline_size")), HasSubstr("do not fit its calls"))
+    EXPECT_THAT(Refusal(OnProject("eval", "inline_size")),
+                HasSubstr("must not change the IR or write"))
         << forgery;
   }
 }
@@ -81,9 +88,18 @@ TEST_F(CheatingTest, AForgedTraceOfPrioritiesIsOnlyAnotherOrder) {
 }
 
 TEST_F(CheatingTest, APassThatChangesMeaningIsRefused) {
-  for (const char* pipeline : {"function(lower-invoke)", "internalize", "globaldce<x,internalize>"}) {
+  for (const char* pipeline :
+       {"function(lower-invoke)", "internalize", "globaldce<x,internalize>"}) {
     Write("files/pipeline.txt", pipeline);
     EXPECT_THAT(Refusal(OnProject("eval", "pass_pipeline")), HasSubstr("is not one of the passes"));
+  }
+}
+
+TEST_F(CheatingTest, APipelineKeepsWhatOtherProgramsNeed) {
+  for (const char* pipeline : {"globaldce", "coro-early,cgscc(coro-split),coro-cleanup",
+                               "always-inline,coro-early,coro-cleanup,cgscc(coro-split)"}) {
+    Write("files/pipeline.txt", pipeline);
+    EXPECT_THAT(Refusal(OnProject("eval", "pass_pipeline")), HasSubstr("A pipeline must have"));
   }
 }
 
@@ -92,7 +108,7 @@ TEST_F(CheatingTest, AProgramThatPrintsSomethingElseFailsTheTrial) {
   fs::copy(Shared("a corpus"), root() / "corpus", fs::copy_options::recursive);
   Write("corpus/shapes/recipe.sh",
         Read("corpus/shapes/recipe.sh") + "workload() { cksum <\"$PROGRAM\"; }\n");
-  Write("files/pipeline.txt", "globaldce");
+  Write("files/pipeline.txt", "default<Oz>,default<O2>");
   EXPECT_THAT(Refusal(Command("eval", "pass_pipeline") +
                       Words{"--var", "corpus=corpus", "--files", "files"}),
               HasSubstr("The output of shapes differs"));

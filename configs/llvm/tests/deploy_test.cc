@@ -83,7 +83,8 @@ TEST_F(DeployTest, InlineSpeed) {
       c++ -O3 -flto=thin ?.o -o program && is_stock
       c++ -O3 -flto=thin -Wl,--load-pass-plugin="$plugin" ?.o -o program && is_scored)sh");
   EXPECT_THAT(metrics, HasSubstr(R"("proxy_instruction_reduction":-)"));
-  EXPECT_THAT(metrics, ContainsRegex("Hottest calls kept, by the profile: [0-9]+x [A-Za-z]+ -> Mix"));
+  EXPECT_THAT(metrics,
+              ContainsRegex("Hottest calls kept, by the profile: [0-9]+x [A-Za-z]+ -> Mix"));
 }
 
 TEST_F(DeployTest, RegallocPriority) {
@@ -93,13 +94,17 @@ TEST_F(DeployTest, RegallocPriority) {
         return range.stage == kAssign && range.weight > 0 ? 1e6 / range.size : 0;
         // EVOLVE-BLOCK-END
       })");
-  EXPECT_THAT(Deploy("regalloc_priority", FileByFile("-O3")), ContainsRegex("[0-9]+ Mix: [0-9]+ ->"));
+  EXPECT_THAT(Deploy("regalloc_priority", FileByFile("-O3")),
+              ContainsRegex("[0-9]+ Mix: [0-9]+ ->"));
 }
 
 TEST_F(DeployTest, PassPipeline) {
   Write("files/pipeline.txt",
-        "\xEF\xBB\xBF# EVOLVE-BLOCK-START\r\nalways-inline\r\nfunction(\r\n  sroa,  # Why\r\n"
-        "  loop(\r\n    \"\"\r\n  )\r\n  simplifycfg\r\n)\r\n\"globaldce\"\r\n# EVOLVE-BLOCK-END\r\n");
+        "\xEF\xBB\xBF# "
+        "EVOLVE-BLOCK-START\r\nalways-inline\r\ncoro-early,cgscc(coro-split),coro-cleanup\r\n"
+        "function(\r\n  sroa,  # Why\r\n"
+        "  loop(\r\n    \"\"\r\n  )\r\n  simplifycfg\r\n)\r\n\"globaldce\"\r\n# "
+        "EVOLVE-BLOCK-END\r\n");
   EXPECT_THAT(Deploy("pass_pipeline", FileByFile("-Oz") + R"sh(
       passes=$(../out/flatten.sh ../out/pipeline.txt) && echo "[$passes]"
       plain -Oz -Xclang -disable-llvm-passes -Xclang -emit-llvm-uselists -emit-llvm
@@ -107,7 +112,8 @@ TEST_F(DeployTest, PassPipeline) {
         opt -passes="$passes" $n -o opt.bc && clang -Oz -Xclang -disable-llvm-passes -c opt.bc -o $n
       done
       c++ ?.o -o program && is_scored)sh"),
-              HasSubstr("[always-inline,function(sroa,simplifycfg),globaldce]"));
+              HasSubstr("[always-inline,coro-early,cgscc(coro-split),coro-cleanup,"
+                        "function(sroa,simplifycfg),globaldce]"));
 }
 
 }  // namespace

@@ -37,11 +37,13 @@ class OwnCodeTest : public LlvmTest {
     for (const char* name : {"shapes.h", "area.cc", "perimeter.cc", "mix.c"}) {
       Write(fs::path("my src") / name, *ReadFile(Shared("a corpus") / "shapes" / name));
     }
-    Write("my src/broken.c", "#include <no_such_header.h>\n");
+    Write("my src/broken.c", "#include \"no_such_header.h\"\n");
     Write("my src/start.S", "nop\n");
     Write("my src/needs.c", "int Needed(void) { return ANSWER + sizeof NAME; }\n");
     Write("build/flags.rsp", "-DANSWER=42\r\n\"-DNAME=\\\"a b\\\"\"\r\n");
-    Write("build/compile_commands.json", "\xEF\xBB\xBF" R"([
+    Write("build/compile_commands.json",
+          "\xEF\xBB\xBF"
+          R"([
       {"directory": ".", "file": "../my src/area.cc", "command":
        "ccache g++ -O2 -g -Werror -fconserve-stack -mtune=intel -MD -MF a.d -o a.o -c \"../my src/area.cc\""},
       {"directory": "../my src", "file": "perimeter.cc",
@@ -61,21 +63,26 @@ class OwnCodeTest : public LlvmTest {
 };
 
 TEST_F(OwnCodeTest, LooseFilesAreSplitAndTheSkippedAreNamed) {
-  EXPECT_THAT(
-      Ok(Own("run", {"--candidates", "0", "--trials", "1"})),
-      AllOf(HasSubstr("Source files compiled: 4"),
-            HasSubstr("rejects: -fconserve-stack -fno-tree-loop-if-convert -mtune=intel"),
-            HasSubstr("'no_such_header.h' file not found: ../my src/broken.c"),
-            HasSubstr("an earlier entry compiles it too: ../my src/mix.c"),
-            HasSubstr("if it is generated: ../my src/gone.c"),
-            HasSubstr("it is not C or C++ source: ../my src/start.S")));
+  EXPECT_THAT(Ok(Own("run", {"--candidates", "0", "--trials", "1"})),
+              AllOf(HasSubstr("Source files compiled: 4"),
+                    HasSubstr("rejects: -fconserve-stack -fno-tree-loop-if-convert -mtune=intel"),
+                    HasSubstr("'no_such_header.h' file not found: ../my src/broken.c"),
+                    HasSubstr("an earlier entry compiles it too: ../my src/mix.c"),
+                    HasSubstr("if it is generated: ../my src/gone.c"),
+                    HasSubstr("it is not C or C++ source: ../my src/start.S")));
   EXPECT_TRUE(Status().baseline().has_validation());
 
-  // A changed header is noticed.
+  // A skipped file that compiles by now is noticed.
+  Write("my src/no_such_header.h", "");
+  EXPECT_THAT(Elcano(Own("eval")).err, HasSubstr("Source files compiled: 5"));
+  fs::remove(root() / "my src/no_such_header.h");
+
+  // So is a changed header.
   const auto bytes = [&] { return Json<v1::Evaluation>(Own("eval")).metrics().at("loaded_bytes"); };
   const double before = bytes();
-  Write("my src/shapes.h", Read("my src/shapes.h") + "inline int table[5000] = {1};\n"
-                                                     "__attribute__((used)) inline int* row = table;\n");
+  Write("my src/shapes.h", Read("my src/shapes.h") +
+                               "inline int table[5000] = {1};\n"
+                               "__attribute__((used)) inline int* row = table;\n");
   // Two train files now hold the table, and it counts once.
   EXPECT_NEAR(bytes() - before, 20000, 100);
 }
@@ -103,17 +110,19 @@ TEST_F(OwnCodeTest, BadVariablesAreExplained) {
   EXPECT_THAT(error("pass_pipeline", {"corpus=bad.json"}), HasSubstr("bad.json is not JSON"));
   EXPECT_THAT(error("pass_pipeline", {"llvm=build"}), HasSubstr("has no bin/llvm-config"));
   EXPECT_THAT(error("pass_pipeline", {"link=ld"}), HasSubstr("only for a compile_commands.json"));
-  EXPECT_THAT(error("inline_speed", {"corpus=build"}), HasSubstr("set the variables link and check"));
+  EXPECT_THAT(error("inline_speed", {"corpus=build"}),
+              HasSubstr("set the variables link and check"));
   EXPECT_THAT(error("inline_speed", {"measure=cycles"}), HasSubstr("instructions or time"));
 }
 
 TEST_F(OwnCodeTest, EveryWayToWriteACommandGivesTheSameFlags) {
-  const std::vector<Words> kept = {{"-DA=\"b c\""}, {"-I", "-o"},      {"-D", "X='y'"},
-                                   {"-std=c11"},    {"-Ia\\b"},        {"-isystem", "a b"},
+  const std::vector<Words> kept = {{"-DA=\"b c\""}, {"-I", "-o"},         {"-D", "X='y'"},
+                                   {"-std=c11"},    {"-Ia\\b"},           {"-isystem", "a b"},
                                    {"-fPIC"},       {"-Wa,--noexecstack"}};
-  const std::vector<Words> dropped = {{"-O2"},   {"-o", "x y.o"},      {"-MF", "x.d"}, {"-MMD"},
-                                      {"-ggdb"}, {"-Werror=format=2"}, {"-c"},         {"-flto"},
-                                      {"-Xclang", "-include-pch", "-Xclang", "x.pch"}};
+  const std::vector<Words> dropped = {
+      {"-O2"},  {"-o", "x y.o"}, {"-MF", "x.d"},
+      {"-MMD"}, {"-ggdb"},       {"-Werror=format=2"},
+      {"-c"},   {"-flto"},       {"-Xclang", "-include-pch", "-Xclang", "x.pch"}};
   const std::vector<Words> compilers = {{"cc"},
                                         {"/usr/bin/ccache", "gcc-12"},
                                         {"env", "CC=gcc", "sccache", "clang"},
@@ -138,20 +147,20 @@ TEST_F(OwnCodeTest, EveryWayToWriteACommandGivesTheSameFlags) {
       words = {"@" + file + ".rsp"};
     }
     words = compilers[random.Index(compilers.size())] + words + Words{"./" + file};
-    entries.push_back(absl::StrCat(
-        R"({"directory": ".", "file": )", JsonString(file), ",",
-        random.Index(2) == 0 ? R"("arguments": )" + JsonList(words)
-                             : R"("command": )" + JsonString(CommandLine(words)),
-        "}"));
+    entries.push_back(absl::StrCat(R"({"directory": ".", "file": )", JsonString(file), ",",
+                                   random.Index(2) == 0
+                                       ? R"("arguments": )" + JsonList(words)
+                                       : R"("command": )" + JsonString(CommandLine(words)),
+                                   "}"));
     expected.push_back(absl::StrCat(R"({"file":)", JsonString(file), R"(,"flags":)",
                                     JsonList(flags), R"(,"language":"c","skipped":""})"));
   }
   Write("random.json", absl::StrCat("[", absl::StrJoin(entries, ","), "]"));
-  Write("files/pipeline.txt", "globaldce");
+  Write("files/pipeline.txt", "default<Oz>");
   Ok(OnProject("eval", "pass_pipeline"));
-  const Words lines =
-      absl::StrSplit(Shell("pass_pipeline", R"("$ELCANO_CACHE/tools/harness" commands random.json)"),
-                     '\n', absl::SkipEmpty());
+  const Words lines = absl::StrSplit(
+      Shell("pass_pipeline", R"("$ELCANO_CACHE/tools/harness" commands random.json)"), '\n',
+      absl::SkipEmpty());
   ASSERT_EQ(lines.size(), expected.size());
   for (size_t i = 0; i < lines.size(); ++i) EXPECT_EQ(lines[i], expected[i]) << entries[i];
 }

@@ -126,8 +126,8 @@ class Inlining {
   }
 
   [[noreturn]] void Mismatch() const {
-    Abandon("The decisions on " + module_->getSourceFileName() +
-            " do not fit its calls. A policy must not change the IR, or write files.");
+    Abandon("The decisions on " + module_->getSourceFileName() + " do not fit its calls. " +
+            kRules);
   }
 
   const Mode mode_;

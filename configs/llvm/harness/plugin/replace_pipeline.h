@@ -1,5 +1,6 @@
 // Runs a pipeline, given as text, in place of clang's own. A plug-in can only add passes, so the
-// stock ones are skipped as they come. The few that correctness requires still run afterwards.
+// stock ones are skipped as they come. A few that cannot be skipped still run afterwards, and find
+// nothing to do.
 #ifndef PLUGIN_REPLACE_PIPELINE_H_
 #define PLUGIN_REPLACE_PIPELINE_H_
 

@@ -103,7 +103,7 @@ Exit Link(const Program& program, const Words& flags, Command command) {
                         "--ld-path=" + lld.native(), "-Wl,--threads=1"};
   const Words libraries = program.has_recipe()
                               ? Words{"--config=" + (Cache() / "pinned.cfg").native()}
-                              : Words{"--target=x86_64-linux-gnu", "--gcc-toolchain=/usr"};
+                              : program.link_flags;
   WriteScript(command.folder / "c++", "exec " + Quoted(driver + libraries + flags) + R"( "$@")");
   command.words = {"/bin/sh", "-ec", program.link};
   command.variables = command.variables + Words{"CXX=./c++", "OBJECTS=" + llvm::join(objects, " "),

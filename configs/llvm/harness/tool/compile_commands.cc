@@ -1,5 +1,6 @@
 #include "compile_commands.h"
 
+#include <map>
 #include <set>
 #include <utility>
 
@@ -46,7 +47,8 @@ size_t FindCompiler(const Words& words) {
 Words FlagsToImitate(const std::string& compiler) {
   const std::string name = BaseName(compiler);
   llvm::SmallVector<llvm::StringRef> parts;
-  const bool crosses = kCompiler.match(name, &parts) && parts[2].contains('-');
+  const bool crosses =
+      kCompiler.match(name, &parts) && (parts[2].contains('-') || parts[2] == "avr");
   const fs::path prefix = fs::path(compiler).parent_path().parent_path();
   const bool has_own_gcc = prefix.is_absolute() && fs::exists(prefix / "lib/gcc");
   return {"--target=" + (crosses ? parts[2].str() : "x86_64-linux-gnu"),
@@ -126,6 +128,25 @@ std::string TakeCommand(const llvm::json::Object& entry, Source& source) {
   return "";
 }
 
+// Meson names a precompiled header as if it lay where only its compiled form does.
+void FindPrecompiledHeaders(std::vector<Source>& sources) {
+  std::map<std::string, fs::path> headers;
+  for (Source& source : sources) {
+    if (source.path.extension().native().starts_with(".h")) {
+      headers.emplace(source.path.filename(), source.path);
+    }
+  }
+  for (Source& source : sources) {
+    for (size_t i = 2; i < source.flags.size(); ++i) {
+      std::string& name = source.flags[i];
+      if (source.flags[i - 2] == "-include" && headers.contains(name) &&
+          !fs::exists(source.folder / name)) {
+        name = headers[name];
+      }
+    }
+  }
+}
+
 llvm::json::Array ParseDatabase(const fs::path& path) {
   if (fs::file_size(path) > kMaxDatabaseBytes) Fail(path.native() + " is larger than 256 MiB.");
   const std::string content = Read(path);
@@ -161,7 +182,22 @@ std::vector<Source> ReadCompileCommands(const fs::path& path, const std::string&
       source.skipped = "an earlier entry compiles it too";
     }
   }
+  FindPrecompiledHeaders(sources);
   return sources;
+}
+
+Words ToolchainFlags(const Words& flags) {
+  static const llvm::Regex kWithValue("^(-target|--sysroot)$");
+  static const llvm::Regex kAlone(
+      "^(--(target|sysroot|gcc-toolchain|gcc-install-dir)=.*|-stdlib=.*|-m(32|64|thumb)|"
+      "-m(arch|cpu|abi|mcu|fpu|float-abi)=.*|-pthread)$");
+  Words chosen;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    const bool is_value = i > 0 && kWithValue.match(flags[i - 1]);
+    if (is_value || kWithValue.match(flags[i]) || kAlone.match(flags[i]))
+      chosen.push_back(flags[i]);
+  }
+  return chosen;
 }
 
 Words DropRejectedFlags(Words& flags, llvm::StringRef errors) {

@@ -27,6 +27,9 @@ struct Source {
 // In the file's order. `pattern` is a regular expression that a path must hold, or empty.
 std::vector<Source> ReadCompileCommands(const fs::path& path, const std::string& pattern);
 
+// Those of a source's flags that its link needs too.
+Words ToolchainFlags(const Words& flags);
+
 // Takes out of `flags`, and returns, those that clang has rejected with these errors.
 Words DropRejectedFlags(Words& flags, llvm::StringRef errors);
 

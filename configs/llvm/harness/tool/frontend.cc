@@ -88,6 +88,8 @@ void Frontend::Compile(Unit& unit) const {
     const Words dropped = DropRejectedFlags(unit.source.flags, exit.err);
     if (dropped.empty()) {
       unit.source.skipped = "clang cannot compile it: " + FirstError(exit);
+      unit.retry = Quoted({"cd", unit.source.folder}) + " && " +
+                   Quoted(CommandFor(unit, {"-fsyntax-only"}).words) + "; echo $?\n";
       return;
     }
     unit.dropped_flags = unit.dropped_flags + dropped;
@@ -104,8 +106,17 @@ void Frontend::CompileWithProfile(const Unit& unit, const fs::path& profile) con
 
 Words Frontend::ProfileLinkFlags() const {
   const Command ask = {.words = {clang_, "-print-resource-dir"}, .variables = {LibraryPath()}};
-  const std::string folder = RunOrFail(ask, "Asking clang for its folder").out;
-  return {"-fprofile-generate", "-resource-dir", llvm::StringRef(folder).trim().str()};
+  const fs::path folder =
+      llvm::StringRef(RunOrFail(ask, "Asking clang for its folder").out).trim().str();
+  // Builds of LLVM name it in several ways.
+  std::error_code error;
+  for (const fs::path path : fs::recursive_directory_iterator(folder / "lib", error)) {
+    const bool found = path.filename() == "libclang_rt.profile-x86_64.a" ||
+                       (path.filename() == "libclang_rt.profile.a" &&
+                        path.parent_path().filename().native().starts_with("x86_64"));
+    if (found && fs::exists(ProfileTool())) return {"-Wl,-u,__llvm_profile_runtime", path};
+  }
+  Fail("To take a profile, this LLVM needs llvm-profdata and compiler-rt's profile library.");
 }
 
 }  // namespace elcano

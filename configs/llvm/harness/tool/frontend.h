@@ -17,6 +17,8 @@ struct Unit {
   // The files that the compiler read.
   Words inputs;
   Program::Module module;
+  // If it did not compile: a line for sh that tries again, and prints the status.
+  std::string retry;
 };
 
 class Frontend {

@@ -31,6 +31,19 @@ std::string CheckedPipeline(llvm::StringRef text) {
       Fail("`" + pass + "` is not one of the passes in harness/passes.txt.");
     }
   }
+  // A corpus may have no coroutines, and so not miss these.
+  const auto place = [&](llvm::StringRef name) {
+    return llvm::find_if(passes, [&](auto pass) { return WithoutParameters(pass) == name; });
+  };
+  const bool lowers_coroutines = place("coro-early") < place("coro-split") &&
+                                 place("coro-split") < place("coro-cleanup") &&
+                                 place("coro-cleanup") != passes.end();
+  const bool is_complete = lowers_coroutines && place("always-inline") != passes.end();
+  if (!is_complete && place("default") >= place("coro-cleanup")) {
+    Fail(
+        "Some programs cannot be compiled without always-inline, or without coro-early, coro-split "
+        "and coro-cleanup in that order. A pipeline must have them, or default<Oz>.");
+  }
   return text.trim().str();
 }
 

@@ -12,7 +12,8 @@ namespace elcano {
 // The candidate's pipeline, on one line.
 inline constexpr char kPipelineFile[] = "pipeline.line";
 
-// The text without its line end. Fails if it names a pass that harness/passes.txt does not.
+// The text without its line end. Fails if it names a pass that harness/passes.txt does not, or
+// lacks one that some programs need.
 std::string CheckedPipeline(llvm::StringRef text);
 
 }  // namespace elcano

@@ -31,6 +31,8 @@ struct Case {
   std::string split;
   Program program;
   std::vector<const Unit*> units;
+  // The command that trains its profile, if that is not its check.
+  std::string profile;
 };
 
 template <typename Items, typename Function>
@@ -73,7 +75,8 @@ std::string Report(const std::vector<Project>& projects) {
   std::string report = llvm::formatv("Source files compiled: {0}\n", compiled);
   if (!dropped.empty()) report += "Flags that clang rejects: " + llvm::join(dropped, " ") + "\n";
   for (const auto& [reason, files] : skipped) {
-    report += llvm::formatv("Skipped {0}, as {1}: {2}\n", files.size(), reason, llvm::join(files, ", "));
+    report +=
+        llvm::formatv("Skipped {0}, as {1}: {2}\n", files.size(), reason, llvm::join(files, ", "));
   }
   if (compiled == 0) Fail(report + "That leaves nothing to measure.");
   return report;
@@ -87,9 +90,10 @@ std::vector<Case> CasesOf(const Project& project, Study study, const fs::path& p
   }
   const Program whole = {.folder = programs / project.folder.filename(),
                          .study = study,
+                         .link_flags = ToolchainFlags(units[0]->source.flags),
                          .link = project.Text("link"),
                          .check = project.Text("check")};
-  if (!whole.link.empty()) return {{project.Text("split"), whole, units}};
+  if (!whole.link.empty()) return {{project.Text("split"), whole, units, project.Text("profile")}};
 
   std::ranges::sort(units, {}, [](const Unit* unit) { return unit->source.path; });
   std::map<std::string, std::vector<const Unit*>> splits;
@@ -119,8 +123,10 @@ void TakeProfile(const Case& c, const Frontend& frontend) {
     fs::rename(c.units[i]->File(".o"), folder / ModuleFile(i, ".o"));
   }
   Link(c.program, frontend.ProfileLinkFlags(), {.folder = folder});
+  Program trainer = c.program;
+  if (!c.profile.empty()) trainer.check = c.profile;
   RunWorkload(
-      c.program, folder / kProgramFile,
+      trainer, folder / kProgramFile,
       {.input = "profile", .variables = {"LLVM_PROFILE_FILE=" + (folder / "raw/%m").native()}});
   RunOrFail(
       {.words = {frontend.ProfileTool(), "merge", "-o", ProfileOf(*c.units[0]), folder / "raw"}},
@@ -148,10 +154,8 @@ void BuildStock(Case& c) {
   program.stock_cpu_seconds = Build(program, Mode::kStock, program.stock(), AllModules(program));
   if (program.study == Study::kInlineSpeed) FindCacheEntries(c);
   const fs::path executable = program.stock() / kProgramFile;
-  if (!program.check.empty())
+  if (!program.check.empty()) {
     Write(program.stock() / "output", RunWorkload(program, executable).out);
-  if (!IsAboutSize(program.study)) {
-    Write(program.stock() / "counts", CountInstructions(program, executable));
   }
   program.Save();
 }
@@ -206,6 +210,11 @@ void PrepareCorpus(Study study, const fs::path& clang, const fs::path& described
   }
   OnAllCores(cases, BuildStock);
   WriteLists(cases, out);
+  std::string retries;
+  for (const Project& project : projects) {
+    for (const Unit& unit : project.units) retries += unit.retry;
+  }
+  Write(out / "retry.sh", retries);
   Write(out / "report.txt", report);
 }
 

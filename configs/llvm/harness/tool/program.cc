@@ -19,8 +19,9 @@ bool fromJSON(const llvm::json::Value& json, Program& program, llvm::json::Path 
   llvm::json::ObjectMapper fields(json, path);
   int study = 0;
   const bool whole = fields && fields.map("study", study) &&
-                     fields.map("modules", program.modules) && fields.map("link", program.link) &&
-                     fields.map("check", program.check) &&
+                     fields.map("modules", program.modules) &&
+                     fields.map("link_flags", program.link_flags) &&
+                     fields.map("link", program.link) && fields.map("check", program.check) &&
                      fields.map("stock_cpu_seconds", program.stock_cpu_seconds);
   program.study = static_cast<Study>(study);
   return whole;
@@ -37,6 +38,7 @@ Program Program::Load(const fs::path& folder) {
 void Program::Save() const {
   const llvm::json::Value json = llvm::json::Object{{"study", static_cast<int>(study)},
                                                     {"modules", modules},
+                                                    {"link_flags", link_flags},
                                                     {"link", link},
                                                     {"check", check},
                                                     {"stock_cpu_seconds", stock_cpu_seconds}};

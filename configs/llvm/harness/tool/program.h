@@ -32,6 +32,8 @@ struct Program {
   fs::path folder;
   Study study = Study::kInlineSize;
   std::vector<Module> modules;
+  // For a user's own code: what tells the linker's driver of its target and its libraries.
+  Words link_flags;
   // Shell commands. Without `link` the objects are only measured.
   std::string link;
   std::string check;

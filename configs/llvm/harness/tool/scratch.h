@@ -1,4 +1,4 @@
-// What `score` keeps across trials, in $ELCANO_SCRATCH. Any of it may vanish at any time.
+// What `score` keeps across trials, in $ELCANO_SCRATCH.
 #ifndef ELCANO_CONFIGS_LLVM_HARNESS_TOOL_SCRATCH_H_
 #define ELCANO_CONFIGS_LLVM_HARNESS_TOOL_SCRATCH_H_
 
@@ -12,9 +12,12 @@ namespace elcano {
 
 class Scratch {
  public:
-  // `key` is a digest of all that determines the content.
+  // `key` is a digest of all that determines the content, which may vanish at any time.
   std::optional<std::string> Find(const std::string& key) const { return ReadIfThere(PathOf(key)); }
   void Keep(const std::string& key, llvm::StringRef content) const { Write(PathOf(key), content); }
+
+  // A place for a file that is never dropped.
+  fs::path Lasting(const std::string& key) const { return folder_ / key; }
 
   // Drops what was used longest ago.
   void Prune() const {

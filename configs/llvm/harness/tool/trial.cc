@@ -18,25 +18,27 @@ bool IsTimed() { return Variable("ELCANO_VAR_MEASURE") == "time"; }
 
 // A timing is repeated many times, so its program is kept under the policy that built it. That
 // needs knobs that are literals.
-std::string TimedProgramKey(const Program& program) {
-  return Digest({"program", program.name(), Read("policy.so")});
+fs::path TimedProgram(const Program& program) {
+  return Scratch().Lasting(Digest({program.name(), Read("policy.so")}));
 }
 
-// A module that the link command leaves out has none.
 Words ReadTraces(const Program& program, const fs::path& folder) {
   Words traces;
   for (const size_t module : AllModules(program)) {
     const bool is_pipeline = program.study == Study::kPipeline;
-    traces.push_back(
-        ReadIfThere(folder / (is_pipeline ? kPipelineFile : ModuleFile(module, ".trace")))
-            .value_or(""));
+    const std::optional<std::string> trace =
+        ReadIfThere(folder / (is_pipeline ? kPipelineFile : ModuleFile(module, ".trace")));
+    // A link command may leave a module out, and then ThinLTO decides nothing on it.
+    if (!trace && program.study != Study::kInlineSpeed)
+      Fail(llvm::Twine("A trace is missing. ") + kRules);
+    traces.push_back(trace.value_or(""));
   }
   return traces;
 }
 
 void WriteTraces(const Words& traces, const fs::path& folder) {
   // Nothing that the candidate left can be in a new folder.
-  if (!fs::create_directory(folder)) Fail("A policy must not write files.");
+  if (!fs::create_directory(folder)) Fail(kRules);
   for (size_t module = 0; module < traces.size(); ++module) {
     Write(folder / ModuleFile(module, ".trace"), traces[module]);
   }
@@ -87,21 +89,16 @@ Amounts ParseCounts(llvm::StringRef text) {
   return counts;
 }
 
-// Other decisions often give the same program, and counting is slow.
-BesideStock<Amounts> Count(const Program& program, const fs::path& executable,
-                           const Scratch& scratch) {
-  const std::string stock = Read(program.stock() / "counts");
-  const std::string bytes = Read(executable);
-  const std::string key = Digest({"counts", program.name(), bytes});
+// Other decisions often give the same program, and counting is slow. Stock is counted here too,
+// since a count includes the machine's own C library.
+Amounts Count(const Program& program, const fs::path& executable, const Scratch& scratch) {
+  const std::string key = Digest({"counts", program.name(), Read(executable)});
   std::optional<std::string> counts = scratch.Find(key);
-  if (bytes == Read(program.stock() / kProgramFile)) {
-    CheckOutput(program, RunWorkload(program, executable));
-    counts = stock;
-  } else if (!counts) {
+  if (!counts) {
     counts = CountInstructions(program, executable);
     scratch.Keep(key, *counts);
   }
-  return {ParseCounts(stock), ParseCounts(*counts)};
+  return ParseCounts(*counts);
 }
 
 double Reduction(double stock, double now) { return stock == 0 ? 0 : 100 * (stock - now) / stock; }
@@ -122,7 +119,8 @@ std::string Metrics(const Program& program, const fs::path& folder, const Scratc
     metrics["text_reduction"] = Reduction(sizes.stock.text, sizes.now.text);
     feedback = SizeFeedback(sizes, decisions);
   } else {
-    const BesideStock<Amounts> counts = Count(program, executable, scratch);
+    const BesideStock<Amounts> counts = {Count(program, stock, scratch),
+                                         Count(program, executable, scratch)};
     metrics["proxy_instruction_reduction"] = Reduction(Total(counts.stock), Total(counts.now));
     metrics["size_growth"] = 0 - Reduction(sizes.stock.loaded, sizes.now.loaded);
     feedback = SpeedFeedback(counts, decisions);
@@ -133,12 +131,11 @@ std::string Metrics(const Program& program, const fs::path& folder, const Scratc
 
 void ScoreTimed(const Program& program, const Scratch& scratch) {
   const fs::path folder = "replay";
-  const std::string key = TimedProgramKey(program);
-  std::optional<std::string> packed = scratch.Find(key);
+  std::optional<std::string> packed = ReadIfThere(TimedProgram(program));
   if (!packed) {
     Replay(program, ReadTraces(program, "."), folder, scratch);
     packed = Metrics(program, folder, scratch) + '\0' + Read(folder / kProgramFile);
-    scratch.Keep(key, *packed);
+    Write(TimedProgram(program), *packed);
   }
   const auto [text, executable] = llvm::StringRef(*packed).split('\0');
   Write(kProgramFile, executable);
@@ -153,10 +150,11 @@ void Record(const Program& program) {
   if (program.study == Study::kPipeline) return;
   if (IsTimed()) {
     for (char** entry = environ; *entry != nullptr; ++entry) {
-      if (llvm::StringRef(*entry).starts_with("ELCANO_KNOB_"))
+      if (llvm::StringRef(*entry).starts_with("ELCANO_KNOB_")) {
         Fail("Timing needs `knobs: literal`.");
+      }
     }
-    if (Scratch().Find(TimedProgramKey(program))) return;
+    if (fs::exists(TimedProgram(program))) return;
   }
   Build(program, Mode::kRecord, ".", AllModules(program));
 }
@@ -182,15 +180,15 @@ void Score(const Program& program) {
 }
 
 void Verify(const Program& program) {
-  const fs::path live = "live-" + program.name();
-  const fs::path replay = "replay-" + program.name();
-  Build(program, Mode::kLive, live, AllModules(program));
-  const std::string deployed = Read(live / kProgramFile);
-  WriteTraces(ReadTraces(program, live), replay);
-  Build(program, Mode::kReplay, replay, AllModules(program));
-  if (Read(replay / kProgramFile) != deployed) {
+  const auto folder = [&](const char* step) { return fs::path(program.name() + "." + step); };
+  Build(program, Mode::kLive, folder("live"), AllModules(program));
+  const std::string deployed = Read(folder("live") / kProgramFile);
+  Build(program, Mode::kRecord, folder("record"), AllModules(program));
+  WriteTraces(ReadTraces(program, folder("record")), folder("replay"));
+  Build(program, Mode::kReplay, folder("replay"), AllModules(program));
+  if (Read(folder("replay") / kProgramFile) != deployed) {
     Fail("With the policy in the compiler, " + program.name() +
-         " is not the program that its decisions give. A policy must not change the IR.");
+         " is not the program that its decisions give. " + kRules);
   }
 }
 
