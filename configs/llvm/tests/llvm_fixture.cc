@@ -62,7 +62,7 @@ void LlvmTest::WriteInlinePolicy(std::string_view body, std::string_view before)
 std::string LlvmTest::Shell(std::string_view experiment, std::string_view script) {
   std::map<std::string, std::string> variables = {{"HARNESS", Experiment("harness")},
                                                   {"PROJECT", Shared("a corpus") / "shapes"}};
-  for (const fs::path setup : fs::directory_iterator(Shared("caches") / experiment / "setups")) {
+  for (const fs::path& setup : fs::directory_iterator(Shared("caches") / experiment / "setups")) {
     if (fs::exists(setup / "0/tools")) variables["ELCANO_CACHE"] = setup / "0";
   }
   const Exit exit =

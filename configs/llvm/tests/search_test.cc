@@ -34,7 +34,7 @@ TEST_F(SearchTest, EveryShippedPolicyBuildsARightProgram) {
   int policies = 0;
   for (const char* experiment :
        {"inline_size", "inline_features", "inline_speed", "regalloc_priority", "pass_pipeline"}) {
-    for (const fs::path file : fs::recursive_directory_iterator(Experiment(experiment))) {
+    for (const fs::path& file : fs::recursive_directory_iterator(Experiment(experiment))) {
       if (file.filename() != "policy.cc" && file.filename() != "pipeline.txt") continue;
       EXPECT_TRUE(Evaluate(experiment, file.parent_path()).has_score()) << file;
       ++policies;
