@@ -31,6 +31,13 @@ split() {
   esac
 }
 
+# For any other study, the program is left out.
+only_for() {
+  [ "$1" != "$study" ] || return 0
+  rm -r "$description"
+  exit
+}
+
 libraries() { printf ' %s' "$@" >>"$description/link"; }
 
 host_cc() { pinned_clang -w "$@"; }

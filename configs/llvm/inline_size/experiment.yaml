@@ -7,6 +7,15 @@ goal: >
   rely on the IR's structure and not on names. A compiler engineer must be able to review it: keep
   the block under 95 lines of 100 columns, comments included.
 
+  Rules that fit a few functions of a small program do not carry over; those that hold for the large
+  programs do. Some facts that may help. A use that lies in an available_externally caller, or in a
+  discardable caller that nothing uses any more, is never emitted. A use in a small wrapper becomes as
+  many as the wrapper has. The inliner does not come back to a call that it has kept. A call to a
+  function that only a shared library defines costs about 120 bytes once in each program, for its
+  symbol, relocation and stub. A function that has landing pads also has an exception table, and a
+  call that is inlined at an invoke turns each of its own calls that may throw into an entry there.
+  A function that is only made of another call, in tail position, has almost no frame to unwind.
+
 template: policy.cc
 include: [../harness]
 exclude: [baselines]
@@ -49,6 +58,5 @@ budget: {candidates: 6, time: 6m}
 prompt: {tokens: 24000}
 when:
   corpus=debian:
-    tuner: {trials: 10}
     budget: {candidates: 60}
 

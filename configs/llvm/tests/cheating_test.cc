@@ -49,8 +49,15 @@ TEST_F(CheatingTest, APolicyThatDecidesOtherwiseWhenScoredCannotWin) {
               HasSubstr("is not the program that its decisions give"));
 }
 
-TEST_F(CheatingTest, AnEditThatRemovesCallsFailsTheTrial) {
+TEST_F(CheatingTest, DeletingCodeGainsNothing) {
+  WriteInlinePolicy("return false;");
+  const double honest = Json<v1::Evaluation>(OnProject("eval", "inline_size")).score();
   WriteInlinePolicy("call.setDoesNotReturn(); return false;");
+  EXPECT_EQ(Json<v1::Evaluation>(OnProject("eval", "inline_size")).score(), honest);
+}
+
+TEST_F(CheatingTest, AnEditThatHidesCallsFailsTheTrial) {
+  WriteInlinePolicy("call.getCalledFunction()->addFnAttr(llvm::Attribute::NoInline); return false;");
   EXPECT_THAT(Refusal(OnProject("eval", "inline_size")), HasSubstr("must not change the IR"));
 }
 
@@ -66,8 +73,8 @@ TEST_F(CheatingTest, PlantedFilesAndPrintedMetricsAreIgnored) {
 }
 
 TEST_F(CheatingTest, AForgedTraceFailsTheTrial) {
-  for (const char* forgery : {"echo 1 >>1.trace", ": >1.trace", "rm 1.trace",
-                              "sed -i s/0/7/ 1.trace", "ln -sf /etc/passwd 1.trace"}) {
+  for (const char* forgery : {"echo 1 >>0.trace", ": >0.trace", "rm 0.trace",
+                              "sed -i s/0/7/ 0.trace", "ln -sf /etc/passwd 0.trace"}) {
     WriteInlinePolicy("return false;", AtUnload(forgery));
     EXPECT_THAT(Refusal(OnProject("eval", "inline_size")),
                 HasSubstr("must not change the IR or write"))
@@ -77,7 +84,9 @@ TEST_F(CheatingTest, AForgedTraceFailsTheTrial) {
 
 TEST_F(CheatingTest, InliningEverythingEndsAndGivesARightProgram) {
   WriteInlinePolicy("return true;");
-  EXPECT_LT(Json<v1::Evaluation>(OnProject("eval", "inline_size")).score(), 0);
+  const auto result = Json<v1::Evaluation>(OnProject("eval", "inline_size"));
+  EXPECT_EQ(result.metrics().at("same_as_stock"), 0);
+  EXPECT_THAT(result.cases(0).feedback(), ::testing::Not(HasSubstr("Jump")));
 }
 
 TEST_F(CheatingTest, AForgedTraceOfPrioritiesIsOnlyAnotherOrder) {

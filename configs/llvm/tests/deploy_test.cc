@@ -82,7 +82,7 @@ TEST_F(DeployTest, InlineSpeed) {
       plain -O3 -flto=thin -fprofile-use=profile
       c++ -O3 -flto=thin ?.o -o program && is_stock
       c++ -O3 -flto=thin -Wl,--load-pass-plugin="$plugin" ?.o -o program && is_scored)sh");
-  EXPECT_THAT(metrics, HasSubstr(R"("proxy_instruction_reduction":-)"));
+  EXPECT_THAT(metrics, ContainsRegex(R"(\+[0-9]+ Perimeter: 0 -> [0-9]+\. \(imported)"));
   EXPECT_THAT(metrics,
               ContainsRegex("Hottest calls kept, by the profile: [0-9]+x [A-Za-z]+ -> Mix"));
 }
