@@ -15,9 +15,9 @@ grid base_threshold '5, -10, 15, 30'
 grid local_credit '0.0, 0.75, 1.5'
 grid shared_credit '0.0, 0.5, 0.8, 1.0, 1.2, 1.5'
 # As many trials as points, of which the tuner repeats none.
-sed -i -E 's/^  train: .*/  train: [rapidjson]/; /^  (validation|test):/d
-  s/^tuner: .*/tuner: {trials: 288}/; s/^budget: .*/budget: {candidates: 0}/' \
+sed -i -E 's/^tuner: .*/tuner: {trials: 288}/; s/^budget: .*/budget: {candidates: 0}/' \
   inline_size/experiment.yaml
+echo 'cases: {train: [rapidjson]}' >>inline_size/experiment.yaml
 
 "$root/elcano" run inline_size
 "$root/elcano" show 0 |
