@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs clang-tidy, from PATH, on the C++ that the experiments build for themselves, outside Bazel.
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source-path=SCRIPTDIR/harness
 set -euo pipefail
 shopt -s nullglob
 
@@ -72,7 +72,7 @@ tidy_drivers() (
     library=$work/$(basename "$(dirname "$driver")")
     mkdir -p "$library"
     # The first `fetch` of a recipe, over two lines.
-    read -r _ path _ digest < <(grep -m 1 -A 1 '^  fetch' "${driver%/*}/recipe.sh" | tr '\n' ' ')
+    read -r _ path _ digest < <(grep -m 1 -A 1 '^  fetch' "${driver%/*}/recipe.sh" | paste -sd ' ')
     (cd "$library" && fetch "$path" "$digest")
     tidy "$driver" -isystem"$library"{,/include,/src,/googletest/include}
   done

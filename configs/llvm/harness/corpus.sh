@@ -90,7 +90,7 @@ describe_recipe() (
   printf '"$CXX" $OBJECTS -o "$PROGRAM"' >"$description/link"
   printf '. "$RECIPE/recipe.sh"; workload' >"$description/check"
   split train
-  cd "$description/source"
+  cd "$description/source" || exit
   # The paths that programs store must be the same on every worker, and so must the files' order.
   export LC_ALL=C RECIPE=../recipe PATH="$PATH:$env/bin" TCL_LIBRARY="$env/lib/tcl8.6"
   PACKAGES=$env STUDY=$study NAME=${1##*/}

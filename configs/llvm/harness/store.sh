@@ -3,6 +3,7 @@
 # in the user's cache, and linked into $ELCANO_CACHE.
 
 downloads=${ELCANO_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/elcano}
+# shellcheck disable=SC2034 # For the scripts that source this one.
 store=$downloads/llvm
 
 fail() {
@@ -36,6 +37,6 @@ once() (
 resolve() (
   # shellcheck disable=SC2088 # No shell has expanded it in --var NAME=~/PATH.
   case $1 in '~/'*) set -- "$HOME/${1#??}" ;; esac
-  cd "$ELCANO_START_DIR"
+  cd "$ELCANO_START_DIR" || exit
   realpath -e -- "$1"
 )

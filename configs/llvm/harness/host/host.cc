@@ -20,8 +20,8 @@ const char* Setting(const char* name) {
 }
 
 void Register(llvm::PassBuilder& builder) {
-  const auto mode = static_cast<Mode>(std::atoi(Setting("HOST_MODE")));
-  switch (static_cast<Study>(std::atoi(Setting("HOST_STUDY")))) {
+  const auto mode = static_cast<Mode>(std::stoi(Setting("HOST_MODE")));
+  switch (static_cast<Study>(std::stoi(Setting("HOST_STUDY")))) {
     case Study::kInlineSize:
       return HostInlining(builder, mode, /*resumes=*/true);
     case Study::kInlineSpeed:

@@ -36,7 +36,7 @@ void RecordPriorities(const llvm::Module& module) {
 void ReplayPriorities(const llvm::Module& module) {
   const std::string trace = Load(FileOf(module, ".trace"));
   Save("answers.in", trace);
-  (void)llvm::sys::fs::remove("answers.out");
+  unlink("answers.out");
   if (truncate("answers.in", trace.size() + kPadding) != 0 ||
       symlink("/dev/null", "answers.out") != 0) {
     Abandon("Cannot write the answers.");

@@ -4,6 +4,7 @@
 #define PLUGIN_PRIORITY_CHANNEL_H_
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -54,7 +55,11 @@ class PriorityChannel {
     std::thread([this] { Answer(); }).detach();
   }
 
-  ~PriorityChannel() { (void)llvm::sys::fs::remove_directories(folder_); }
+  ~PriorityChannel() {
+    unlink(Path(".in").c_str());
+    unlink(Path(".out").c_str());
+    rmdir(folder_.c_str());
+  }
 
  private:
   std::string Path(const char* suffix) const { return folder_ + "/channel" + suffix; }
