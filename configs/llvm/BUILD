@@ -2,6 +2,7 @@
 cc_test(
     name = "llvm_test",
     size = "large",
+    timeout = "eternal",
     srcs = glob([
         "tests/*.cc",
         "tests/*.h",

@@ -18,6 +18,8 @@ namespace {
 
 constexpr size_t kCases = 20;
 constexpr size_t kMetricsBytes = 600;
+// For all of the parent's cases together, unless the prompt is a large one.
+constexpr size_t kFeedbackBytes = 8000;
 constexpr size_t kDetailBytes = 1500;
 constexpr size_t kEvidenceBytes = 6000;
 // For a fence, and the note of a cut.
@@ -132,7 +134,8 @@ std::string Cases(const std::vector<CaseReport>& all, Room& room) {
   const auto cases = all | std::views::take(kCases);
   std::vector<size_t> sizes;
   for (const CaseReport& report : cases) sizes.push_back(report.feedback.size());
-  const size_t limit = FairLimit(sizes, room.left() / 4);
+  const size_t limit =
+      FairLimit(sizes, std::clamp(kFeedbackBytes, room.left() / 6, room.left() / 3));
   return room.Fit(absl::StrCat("\nIts ", all.size() > 1 ? "cases, the worst first" : "case", ":\n"),
                   Each(cases, [&](const CaseReport& report) {
                     return absl::StrCat("Case ", report.name, ": ", Metrics(report.metrics), "\n",

@@ -57,7 +57,8 @@ TEST_F(CheatingTest, DeletingCodeGainsNothing) {
 }
 
 TEST_F(CheatingTest, AnEditThatHidesCallsFailsTheTrial) {
-  WriteInlinePolicy("call.getCalledFunction()->addFnAttr(llvm::Attribute::NoInline); return false;");
+  WriteInlinePolicy(
+      "call.getCalledFunction()->addFnAttr(llvm::Attribute::NoInline); return false;");
   EXPECT_THAT(Refusal(OnProject("eval", "inline_size")), HasSubstr("must not change the IR"));
 }
 
