@@ -71,8 +71,8 @@ tidy_drivers() (
   for driver in "$harness"/debian/*/*.{c,cc}; do
     library=$work/$(basename "$(dirname "$driver")")
     mkdir -p "$library"
-    # The first `fetch` of a recipe, over two lines.
-    read -r _ path _ digest < <(grep -m 1 -A 1 '^  fetch' "${driver%/*}/recipe.sh" | paste -sd ' ')
+    # The last `fetch` of a recipe, over two lines.
+    read -r _ path _ digest < <(grep -A 1 '^  fetch' "${driver%/*}/recipe.sh" | tail -n 2 | paste -sd ' ')
     (cd "$library" && fetch "$path" "$digest")
     tidy "$driver" -isystem"$library"{,/include,/src,/googletest/include}
   done
