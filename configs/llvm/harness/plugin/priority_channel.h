@@ -51,37 +51,44 @@ class PriorityChannel {
       llvm::report_fatal_error("cannot make pipes in $TMPDIR", /*gen_crash_diag=*/false);
     }
     AskForPrioritiesAt(Path(""));
-    // It spends its life waiting for the compiler, which ends it by exiting.
-    std::thread([this] { Answer(); }).detach();
+    // Holding both ends keeps the pipes whole while LLVM reopens them for another module.
+    answers_.open(Path(".in"), std::ios::in | std::ios::out);
+    questions_.open(Path(".out"), std::ios::in | std::ios::out);
+    thread_ = std::thread([this] { Answer(); });
   }
 
+  // LLVM unloads the plug-in as it exits, which would crash a thread that was still in it.
   ~PriorityChannel() {
+    std::ofstream(Path(".out")) << '\n' << kEnd << '\n';
+    thread_.join();
     unlink(Path(".in").c_str());
     unlink(Path(".out").c_str());
     rmdir(folder_.c_str());
   }
 
  private:
+  static constexpr char kEnd[] = "end";
+
   std::string Path(const char* suffix) const { return folder_ + "/channel" + suffix; }
 
   // Each question is a line of JSON, the features' bytes and a newline. Other lines name functions.
   void Answer() {
-    // Holding both ends keeps the pipes whole while LLVM reopens them for another module.
-    std::fstream answers(Path(".in"), std::ios::in | std::ios::out);
-    std::fstream questions(Path(".out"), std::ios::in | std::ios::out);
-    for (std::string line; std::getline(questions, line);) {
+    for (std::string line; std::getline(questions_, line) && line != kEnd;) {
       if (!llvm::StringRef(line).starts_with(R"({"observation")")) continue;
       LiveRange range;
-      questions.read(reinterpret_cast<char*>(&range.size), sizeof range.size);
-      questions.read(reinterpret_cast<char*>(&range.stage), sizeof range.stage);
-      questions.read(reinterpret_cast<char*>(&range.weight), sizeof range.weight);
+      questions_.read(reinterpret_cast<char*>(&range.size), sizeof range.size);
+      questions_.read(reinterpret_cast<char*>(&range.stage), sizeof range.stage);
+      questions_.read(reinterpret_cast<char*>(&range.weight), sizeof range.weight);
       const float priority = policy_(range);
-      answers.write(reinterpret_cast<const char*>(&priority), sizeof priority).flush();
+      answers_.write(reinterpret_cast<const char*>(&priority), sizeof priority).flush();
     }
   }
 
   Policy policy_;
   std::string folder_;
+  std::fstream answers_;
+  std::fstream questions_;
+  std::thread thread_;
 };
 
 }  // namespace plugin
