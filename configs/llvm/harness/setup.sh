@@ -64,8 +64,8 @@ key=$(llvm_digest | cat - "$harness/install.sh" | digest)
 once "$store/llvm-$key" stage_llvm
 share "$store/llvm-$key" "$ELCANO_CACHE/llvm"
 
-key=$key-$(digest_files "$harness" host plugin tool study.h make_inputs.cc pinned.cfg packages.yml \
-  install.sh toolchain.sh)
+key=$key-$(digest_files "$harness" host plugin tool files.h study.h make_inputs.cc pinned.cfg \
+  packages.yml install.sh toolchain.sh)
 once "$store/tools-$key" build_tools
 share "$store/tools-$key" "$tools"
 

@@ -4,7 +4,9 @@ goal: >
   the percentage by which the linked program's loaded bytes (code, data, unwind and exception tables)
   shrink against stock LLVM 22. Each program has several source files, compiled apart without LTO.
   Speed does not count, but compiling should take no more than twice as long as stock. The pipeline is
-  judged on other programs, none of which should grow.
+  judged on other programs, none of which should grow. A gain that comes from one program seldom
+  carries over; one that shows in most does. Data counts too: in programs with many switches, such as
+  scanners, the lookup tables that simplifycfg makes can be larger than the code that they replace.
 
 template: pipeline.txt
 include: [../harness]
@@ -21,6 +23,9 @@ build:
 # The candidate is text, so there is no code of its own to run.
 run: ":"
 score: exec "$ELCANO_CACHE/tools/harness" score "$ELCANO_CASE"
+verify:
+  command: exec "$ELCANO_CACHE/tools/harness" verify
+  timeout: 2h
 # The harness itself stops a compile that takes ten times as long as stock.
 limits: {timeout: 20m}
 

@@ -1,6 +1,7 @@
 // A candidate can influence decisions, and nothing else.
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "configs/llvm/tests/llvm_fixture.h"
 
 namespace elcano {
@@ -111,6 +112,19 @@ TEST_F(CheatingTest, APipelineKeepsWhatOtherProgramsNeed) {
     Write("files/pipeline.txt", pipeline);
     EXPECT_THAT(Refusal(OnProject("eval", "pass_pipeline")), HasSubstr("A pipeline must have"));
   }
+}
+
+TEST_F(CheatingTest, APipelineMustBuildTheSameProgramTwice) {
+  Write("files/pipeline.txt", "default<Oz>,function(gvn-sink)");
+  EXPECT_THAT(Refusal(OnProject("eval", "pass_pipeline")), HasSubstr("`gvn-sink` is not one of"));
+
+  fs::create_directory(root() / "corpus");
+  fs::copy(Shared("a corpus"), root() / "corpus", fs::copy_options::recursive);
+  Write("corpus/shapes/recipe.sh",
+        absl::StrReplaceAll(Read("corpus/shapes/recipe.sh"),
+                            {{"describe() {", "describe() { libraries -Wl,--build-id=uuid;"}}));
+  EXPECT_THAT(Refusal(Command("run", "pass_pipeline") + Words{"--var", "corpus=corpus"}, 2),
+              HasSubstr("Two builds of shapes differ"));
 }
 
 TEST_F(CheatingTest, AProgramThatPrintsSomethingElseFailsTheTrial) {

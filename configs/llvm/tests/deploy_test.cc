@@ -19,8 +19,11 @@ constexpr char kScoreByHand[] = R"sh(
   (
     cd trial
     export ELCANO_SCRATCH=$PWD/../scratch
-    if [ -e policy.cc ]; then harness/build.sh; else harness/plugin/flatten.sh *.txt >pipeline.line; fi
-    "$ELCANO_CACHE/tools/harness" record shapes
+    if [ -e policy.cc ]; then
+      harness/build.sh && "$ELCANO_CACHE/tools/harness" record shapes
+    else
+      harness/plugin/flatten.sh *.txt >pipeline.line
+    fi
     "$ELCANO_CACHE/tools/harness" score shapes
   )
   plugin=$PWD/out/plugin.so
@@ -61,6 +64,7 @@ TEST_F(DeployTest, InlineSize) {
   WriteInlinePolicy("return stock_inlines || call.getCalledFunction()->hasOneUse();");
   const std::string metrics = Deploy("inline_size", FileByFile("-Oz"));
   EXPECT_THAT(metrics, ContainsRegex(R"(\+[0-9]+ Area: [^\\]* Unlike stock, inlines 1x Stack::)"));
+  EXPECT_THAT(metrics, ContainsRegex("data and switch tables [1-9][0-9]+ -> [1-9][0-9]+,"));
   EXPECT_THAT(metrics, ContainsRegex(R"(-[0-9]+ Stack::Grow: [0-9]+ -> 0\. \(shared)"));
 }
 
@@ -88,14 +92,20 @@ TEST_F(DeployTest, InlineSpeed) {
 }
 
 TEST_F(DeployTest, RegallocPriority) {
-  Write("files/policy.cc", R"(#include "priority_policy.h"
+  Write("files/policy.cc", R"(#include <cstdio>
+      #include "priority_policy.h"
+      struct Farewell { ~Farewell() { std::fputs("The thread has ended.\n", stderr); } };
       double Priority(const LiveRange& range) {
+        thread_local Farewell farewell;
         // EVOLVE-BLOCK-START
         return range.stage == kAssign && range.weight > 0 ? 1e6 / range.size : 0;
         // EVOLVE-BLOCK-END
       })");
-  EXPECT_THAT(Deploy("regalloc_priority", FileByFile("-O3")),
-              ContainsRegex("[0-9]+ Mix: [0-9]+ ->"));
+  const std::string output = Deploy("regalloc_priority", FileByFile("-O3") + R"sh(
+      clang -O3 -fpass-plugin="$plugin" -c ../recipe/mix.c 2>&1 | sed 's/^/Deployed: /')sh");
+  EXPECT_THAT(output, ContainsRegex("[0-9]+ Mix: [0-9]+ ->"));
+  // One that outlived the plug-in would crash the compiler now and then.
+  EXPECT_THAT(output, HasSubstr("Deployed: The thread has ended."));
 }
 
 TEST_F(DeployTest, PassPipeline) {

@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 #include "replace_pipeline.h"
@@ -15,7 +14,7 @@ namespace {
 
 const char* Setting(const char* name) {
   const char* value = std::getenv(name);
-  if (value == nullptr) Abandon(llvm::Twine(name) + " is not set.");
+  if (value == nullptr) Fail(llvm::Twine(name) + " is not set.");
   return value;
 }
 
@@ -35,29 +34,10 @@ void Register(llvm::PassBuilder& builder) {
 
 }  // namespace
 
-void Abandon(const llvm::Twine& message) {
-  llvm::errs() << message << "\n";
-  std::_Exit(EXIT_FAILURE);
-}
-
 std::string FileOf(const llvm::Module& module, llvm::StringRef extension) {
   // A module that comes from source has the name of that.
   if (const char* stem = std::getenv("HOST_STEM")) return (stem + extension).str();
   return (llvm::sys::path::stem(module.getModuleIdentifier()) + extension).str();
-}
-
-std::string Load(const std::string& path) {
-  const auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file) Abandon("Cannot read " + path + ": " + file.getError().message());
-  return (*file)->getBuffer().str();
-}
-
-void Save(const std::string& path, llvm::StringRef content) {
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
-    out << content;
-    return llvm::Error::success();
-  });
-  if (error) Abandon(llvm::toString(std::move(error)));
 }
 
 PolicyLibrary::PolicyLibrary() {
@@ -65,7 +45,7 @@ PolicyLibrary::PolicyLibrary() {
   llvm::CrashRecoveryContext::Disable();
   llvm::sys::unregisterHandlers();
   void* handle = dlopen(Setting("HOST_POLICY"), RTLD_NOW);
-  if (handle == nullptr) Abandon(llvm::Twine("Cannot load the policy: ") + dlerror());
+  if (handle == nullptr) Fail(llvm::Twine("Cannot load the policy: ") + dlerror());
   handle_.reset(handle, dlclose);
 }
 

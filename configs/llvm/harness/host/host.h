@@ -9,19 +9,14 @@
 #include <memory>
 #include <string>
 
+#include "../files.h"
 #include "../study.h"
 #include "plugin_api.h"
 
 namespace elcano {
 
-// LLVM's fatal errors would ask the user to report a bug in clang.
-[[noreturn]] void Abandon(const llvm::Twine& message);
-
 // The file of this module that has this extension.
 std::string FileOf(const llvm::Module& module, llvm::StringRef extension);
-
-std::string Load(const std::string& path);
-void Save(const std::string& path, llvm::StringRef content);
 
 // The candidate's code, in $HOST_POLICY. Each module loads it afresh, as a compiler of its own
 // would.

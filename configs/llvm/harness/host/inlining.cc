@@ -85,7 +85,7 @@ class Inlining {
       return following([](auto& call, auto& guard) { return guard.StockInlines(call); });
     }
     if (mode_ == Mode::kReplay) {
-      given_ = Load(FileOf(module, ".trace"));
+      given_ = Read(FileOf(module, ".trace"));
       return following([this](auto&, auto&) {
         if (trace_.size() == given_.size()) Mismatch();
         return given_[trace_.size()] != static_cast<char>(Outcome::kKept);
@@ -103,15 +103,15 @@ class Inlining {
                                          observer);
     }
 #endif
-    Abandon("The policy defines neither ShouldInline nor, from LLVM 22, ShouldInlineCall.");
+    Fail("The policy defines neither ShouldInline nor, from LLVM 22, ShouldInlineCall.");
   }
 
   // When the inliner has ended.
   void Finish() {
     if (mode_ == Mode::kReplay && trace_ != given_) Mismatch();
-    if (mode_ != Mode::kReplay) Save(FileOf(*module_, ".trace"), trace_);
+    if (mode_ != Mode::kReplay) Write(FileOf(*module_, ".trace"), trace_);
     if (mode_ == Mode::kStock || mode_ == Mode::kReplay) {
-      Save(FileOf(*module_, ".notes"), notes_.text());
+      Write(FileOf(*module_, ".notes"), notes_.text());
     }
     skipping_ = mode_ == Mode::kRecord;
   }
@@ -122,12 +122,11 @@ class Inlining {
     std::string bitcode;
     llvm::raw_string_ostream out(bitcode);
     llvm::WriteBitcodeToFile(module, out, /*ShouldPreserveUseListOrder=*/true);
-    Save(FileOf(module, ".bc"), bitcode);
+    Write(FileOf(module, ".bc"), bitcode);
   }
 
   [[noreturn]] void Mismatch() const {
-    Abandon("The decisions on " + module_->getSourceFileName() + " do not fit its calls. " +
-            kRules);
+    Fail("The decisions on " + module_->getSourceFileName() + " do not fit its calls. " + kRules);
   }
 
   const Mode mode_;

@@ -28,18 +28,18 @@ float RecordPriority(const LiveRange& range) {
 
 void RecordPriorities(const llvm::Module& module) {
   priority_policy = priority_library.emplace().Find<decltype(Priority)>("Priority");
-  if (priority_policy == nullptr) Abandon("The policy does not define Priority.");
+  if (priority_policy == nullptr) Fail("The policy does not define Priority.");
   priority_trace = std::ofstream(FileOf(module, ".trace"), std::ios::binary);
   static plugin::PriorityChannel channel(RecordPriority);
 }
 
 void ReplayPriorities(const llvm::Module& module) {
-  const std::string trace = Load(FileOf(module, ".trace"));
-  Save("answers.in", trace);
+  const std::string trace = Read(FileOf(module, ".trace"));
+  Write("answers.in", trace);
   unlink("answers.out");
   if (truncate("answers.in", trace.size() + kPadding) != 0 ||
       symlink("/dev/null", "answers.out") != 0) {
-    Abandon("Cannot write the answers.");
+    Fail("Cannot write the answers.");
   }
   plugin::AskForPrioritiesAt("answers");
 }

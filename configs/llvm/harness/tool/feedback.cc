@@ -138,11 +138,13 @@ int64_t Total(const Amounts& amounts) {
 
 std::string SizeFeedback(const BesideStock<Sizes>& sizes, const BesideStock<Decisions>& decisions) {
   const auto& [stock, now] = sizes;
+  const auto data = [](const Sizes& of) { return of.loaded - of.text - of.unwind; };
   return llvm::formatv(
-      "Stock -> now: .text {0} -> {1} bytes, unwind tables {2} -> {3}, functions {4} -> {5}{6}.\n"
-      "Functions that changed most, in bytes:{7}",
-      stock.text, now.text, stock.unwind, now.unwind, stock.functions.size(), now.functions.size(),
-      Tally(decisions), Changes(stock.functions, now.functions, decisions));
+      "Stock -> now: .text {0} -> {1} bytes, unwind tables {2} -> {3}, data and switch tables {4} "
+      "-> {5}, functions {6} -> {7}{8}.\nFunctions that changed most, in bytes:{9}",
+      stock.text, now.text, stock.unwind, now.unwind, data(stock), data(now),
+      stock.functions.size(), now.functions.size(), Tally(decisions),
+      Changes(stock.functions, now.functions, decisions));
 }
 
 std::string SpeedFeedback(const BesideStock<Amounts>& counts,

@@ -11,7 +11,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
-#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -54,11 +53,6 @@ Words operator+(Words left, const Words& right) {
   return left;
 }
 
-void Fail(const llvm::Twine& message) {
-  llvm::errs() << message + "\n";
-  std::_Exit(EXIT_FAILURE);
-}
-
 std::string Variable(const char* name) { return llvm::StringRef(std::getenv(name)).str(); }
 
 fs::path Cache() { return Variable("ELCANO_CACHE"); }
@@ -67,20 +61,6 @@ std::optional<std::string> ReadIfThere(const fs::path& path) {
   const auto file = llvm::MemoryBuffer::getFile(path.native());
   if (!file) return std::nullopt;
   return (*file)->getBuffer().str();
-}
-
-std::string Read(const fs::path& path) {
-  const auto file = llvm::MemoryBuffer::getFile(path.native());
-  if (!file) Fail("Cannot read " + path.native() + ": " + file.getError().message());
-  return (*file)->getBuffer().str();
-}
-
-void Write(const fs::path& path, llvm::StringRef content) {
-  llvm::Error error = llvm::writeToOutput(path.native(), [&](llvm::raw_ostream& out) {
-    out << content;
-    return llvm::Error::success();
-  });
-  if (error) Fail(llvm::toString(std::move(error)));
 }
 
 void WriteScript(const fs::path& path, llvm::StringRef commands) {

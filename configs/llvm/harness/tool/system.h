@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "llvm/ADT/StringRef.h"
-#include "llvm/ADT/Twine.h"
+#include "../files.h"
 
 namespace elcano {
 
@@ -18,8 +17,6 @@ using Words = std::vector<std::string>;
 
 Words operator+(Words left, const Words& right);
 
-[[noreturn]] void Fail(const llvm::Twine& message);
-
 // Empty if it is not set.
 std::string Variable(const char* name);
 
@@ -27,10 +24,6 @@ std::string Variable(const char* name);
 fs::path Cache();
 
 std::optional<std::string> ReadIfThere(const fs::path& path);
-std::string Read(const fs::path& path);
-
-// Others see the whole file or none.
-void Write(const fs::path& path, llvm::StringRef content);
 void WriteScript(const fs::path& path, llvm::StringRef commands);
 
 // In hexadecimal.

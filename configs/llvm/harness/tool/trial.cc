@@ -23,14 +23,15 @@ fs::path TimedProgram(const Program& program) {
 }
 
 Words ReadTraces(const Program& program, const fs::path& folder) {
+  // A pipeline is every module's one decision.
+  if (program.study == Study::kPipeline) return Words(program.modules.size(), Read(kPipelineFile));
   Words traces;
   for (const size_t module : AllModules(program)) {
-    const bool is_pipeline = program.study == Study::kPipeline;
-    const std::optional<std::string> trace =
-        ReadIfThere(folder / (is_pipeline ? kPipelineFile : ModuleFile(module, ".trace")));
+    const std::optional<std::string> trace = ReadIfThere(folder / ModuleFile(module, ".trace"));
     // A link command may leave a module out, and then ThinLTO decides nothing on it.
-    if (!trace && program.study != Study::kInlineSpeed)
+    if (!trace && program.study != Study::kInlineSpeed) {
       Fail(llvm::Twine("A trace is missing. ") + kRules);
+    }
     traces.push_back(trace.value_or(""));
   }
   return traces;
@@ -147,7 +148,6 @@ void ScoreTimed(const Program& program, const Scratch& scratch) {
 }  // namespace
 
 void Record(const Program& program) {
-  if (program.study == Study::kPipeline) return;
   if (IsTimed()) {
     for (char** entry = environ; *entry != nullptr; ++entry) {
       if (llvm::StringRef(*entry).starts_with("ELCANO_KNOB_")) {
@@ -181,6 +181,13 @@ void Score(const Program& program) {
 
 void Verify(const Program& program) {
   const auto folder = [&](const char* step) { return fs::path(program.name() + "." + step); };
+  if (program.study == Study::kPipeline) {
+    for (const char* step : {"first", "second"}) {
+      Build(program, Mode::kReplay, folder(step), AllModules(program));
+    }
+    if (Read(folder("first") / kProgramFile) == Read(folder("second") / kProgramFile)) return;
+    Fail("Two builds of " + program.name() + " differ. A pass, or the link, does not repeat.");
+  }
   Build(program, Mode::kLive, folder("live"), AllModules(program));
   const std::string deployed = Read(folder("live") / kProgramFile);
   Build(program, Mode::kRecord, folder("record"), AllModules(program));

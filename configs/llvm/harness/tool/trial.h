@@ -13,6 +13,7 @@ void Record(const Program& program);
 void Score(const Program& program);
 
 // Fails unless a compiler that holds the policy, as a deployed one does, builds what was scored.
+// A pipeline must build the same program twice.
 void Verify(const Program& program);
 
 }  // namespace elcano
