@@ -5,6 +5,7 @@ vars: {corpus: starter, link: "", check: "", files: ""}
 knobs: runtime
 
 setup: ./step.sh setup
+fingerprint: harness/setup.sh fingerprint
 build: ./step.sh build
 run: ./step.sh run "$ELCANO_CASE"
 limits: {timeout: 10m}

@@ -21,7 +21,7 @@ case $1 in
     ;;
   run)
     case=$ELCANO_CACHE/programs/$2
-    for module in $(seq 0 $(($(find "$case" -name '*.bc' | wc -l) - 1))); do
+    for module in $(seq 0 $(($(find "$case" -maxdepth 1 -name '*.bc' | wc -l) - 1))); do
       pinned_clang -Oz -fpass-plugin=./policy.so -c "$case/$module.bc" -o "$module.o"
       objects="${objects:-} $module.o"
     done
