@@ -7,10 +7,11 @@ namespace {
 
 class SearchTest : public LlvmTest {
  protected:
-  v1::Evaluation Evaluate(const char* experiment, const fs::path& files, const Words& more = {}) {
+  // With the template's files from this folder.
+  static Words Eval(const char* experiment, const fs::path& files) {
     Words command = OnProject("eval", experiment);
-    command.back() = Experiment(experiment) / files;
-    return Json<v1::Evaluation>(command + more);
+    command.back() = files;
+    return command;
   }
 };
 
@@ -26,7 +27,8 @@ TEST_F(SearchTest, TuningTheSeedBeatsStockOnTheStarterCorpus) {
 
 TEST_F(SearchTest, TheSeedsThatImitateStockDo) {
   for (const char* experiment : {"inline_size", "inline_speed", "pass_pipeline"}) {
-    EXPECT_EQ(Evaluate(experiment, ".").metrics().at("same_as_stock"), 1) << experiment;
+    const auto result = Json<v1::Evaluation>(Eval(experiment, Experiment(experiment)));
+    EXPECT_EQ(result.metrics().at("same_as_stock"), 1) << experiment;
   }
 }
 
@@ -36,11 +38,13 @@ TEST_F(SearchTest, EveryShippedPolicyBuildsARightProgram) {
        {"inline_size", "inline_features", "inline_speed", "regalloc_priority", "pass_pipeline"}) {
     for (const fs::path& file : fs::recursive_directory_iterator(Experiment(experiment))) {
       if (file.filename() != "policy.cc" && file.filename() != "pipeline.txt") continue;
-      EXPECT_TRUE(Evaluate(experiment, file.parent_path()).has_score()) << file;
+      // So small a program may pass the limit on growth, but only a right one has metrics.
+      const auto exit = Elcano(Eval(experiment, file.parent_path()) + Words{"--json"});
+      EXPECT_THAT(exit.out, ::testing::HasSubstr("\"loaded_bytes\"")) << file << exit.err;
       ++policies;
     }
   }
-  EXPECT_GE(policies, 12);
+  EXPECT_GE(policies, 16);
 }
 
 TEST_F(SearchTest, TimingGivesAnInterval) {
